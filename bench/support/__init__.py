@@ -1,0 +1,1 @@
+"""What the benchmarks and the Python tests share. The commands are one folder up."""

@@ -1,0 +1,47 @@
+"""The builds of the pass that are compared, and how to start Python on each."""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+BENCH = Path(__file__).resolve().parents[1]
+ROOT = BENCH.parent
+BUILD = ROOT / "build"
+CXX_LLVMLITE = BUILD / "llvmlite-cxx"
+MODES = ("upstream", "classic", "flow")
+
+
+@dataclass(frozen=True)
+class Side:
+    """One of our modes; `stock` or `floor`, on PyPI's wheel; or `cxx`, the C++ built at -O2."""
+
+    name: str
+
+    @property
+    def python(self) -> str:
+        if self.name in MODES:
+            return sys.executable
+        stock = Path(os.environ.get("REFPRUNE_STOCK_PYTHON", BUILD / "stock/bin/python"))
+        if not stock.is_file():
+            sys.exit(f"no stock interpreter at {stock}: use scripts/bench or scripts/test")
+        return str(stock.absolute())
+
+    def environment(self, cache: str | Path, *paths: Path) -> dict[str, str]:
+        """Numba's cache does not know who pruned it, so each process is given its own."""
+        search = [BENCH, *paths, *([CXX_LLVMLITE] if self.name == "cxx" else [])]
+        return os.environ | {
+            "REFPRUNE_MODE": self.name if self.name in MODES else "",
+            "NUMBA_CACHE_DIR": str(cache),
+            "PYTHONPATH": os.pathsep.join(map(str, search)),
+            "PYTHONHASHSEED": "0",
+            "OPENBLAS_NUM_THREADS": "1",
+        }
+
+
+STOCK = Side("stock")
+
+
+def warnings_in(output: str) -> list[str]:
+    """The lines that refprune printed. Any of them fails a test or a benchmark."""
+    return [line for line in output.splitlines() if line.startswith("refprune: ")]
