@@ -1,0 +1,62 @@
+# Finds LLVM, for our own build and for the installed package alike.
+include_guard(GLOBAL)
+cmake_policy(VERSION 3.21)
+
+function(refprune_ask_llvm_config out flag)
+  execute_process(COMMAND "${REFPRUNE_LLVM_CONFIG}" ${flag}
+                  OUTPUT_VARIABLE answer OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  set(${out} "${answer}" PARENT_SCOPE)
+endfunction()
+
+# Takes LLVM_CONFIG (a variable, or from the environment), else the LLVM that the project has
+# already found, else one of `majors` from the directory `hint` or the PATH. Defines the target
+# refprune::llvm and sets REFPRUNE_LLVM_*, or puts the reason in the variable `error`.
+function(refprune_find_llvm majors hint error)
+  if(NOT LLVM_CONFIG AND NOT "$ENV{LLVM_CONFIG}" STREQUAL "")
+    set(LLVM_CONFIG "$ENV{LLVM_CONFIG}" CACHE STRING "The llvm-config to build with")
+  endif()
+  if(LLVM_CONFIG)
+    set(names "${LLVM_CONFIG}")
+    set(hint "")
+  elseif(LLVM_TOOLS_BINARY_DIR)
+    set(names "${LLVM_TOOLS_BINARY_DIR}/llvm-config")
+  else()
+    list(TRANSFORM majors PREPEND llvm-config- OUTPUT_VARIABLE names)
+    list(APPEND names llvm-config)
+  endif()
+  unset(REFPRUNE_LLVM_CONFIG)
+  find_program(REFPRUNE_LLVM_CONFIG NAMES ${names} NAMES_PER_DIR HINTS "${hint}" NO_CACHE)
+
+  list(JOIN majors " or " wanted)
+  set(advice "refprune needs LLVM ${wanted}: set LLVM_CONFIG to its llvm-config.")
+  if(NOT REFPRUNE_LLVM_CONFIG)
+    list(JOIN names " or " names)
+    set(${error} "There is no program ${names}. ${advice}" PARENT_SCOPE)
+    return()
+  endif()
+  refprune_ask_llvm_config(version --version)
+  string(REGEX MATCH "^[0-9]+" major "${version}")
+  if(NOT major IN_LIST majors)
+    set(${error} "${REFPRUNE_LLVM_CONFIG} is LLVM ${version}. ${advice}" PARENT_SCOPE)
+    return()
+  endif()
+  # One spelling, or cargo would rebuild for each.
+  file(REAL_PATH "${REFPRUNE_LLVM_CONFIG}" REFPRUNE_LLVM_CONFIG)
+  refprune_ask_llvm_config(bindir --bindir)
+  refprune_ask_llvm_config(includedir --includedir)
+  refprune_ask_llvm_config(libdir --libdir)
+
+  if(NOT TARGET refprune::llvm)
+    add_library(refprune::llvm INTERFACE IMPORTED GLOBAL)
+    target_include_directories(refprune::llvm INTERFACE "${includedir}")
+    target_link_libraries(refprune::llvm INTERFACE "${libdir}/libLLVM-${major}.so")
+    # conda's LLVM needs the newer C++ runtime that sits beside it.
+    target_link_directories(refprune::llvm INTERFACE "${libdir}")
+  endif()
+  set(${error} "" PARENT_SCOPE)
+  set(REFPRUNE_LLVM_CONFIG "${REFPRUNE_LLVM_CONFIG}" PARENT_SCOPE)
+  set(REFPRUNE_LLVM_MAJOR "${major}" PARENT_SCOPE)
+  set(REFPRUNE_LLVM_BINDIR "${bindir}" PARENT_SCOPE)
+  set(REFPRUNE_LLVM_INCLUDEDIR "${includedir}" PARENT_SCOPE)
+  set(REFPRUNE_LLVM_LIBDIR "${libdir}" PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,15 @@
+# Fails unless LIBRARY defines the global symbols EXPECTED and no others.
+if(LIBRARY MATCHES "\\.a$")
+  set(table --extern-only)
+else()
+  set(table --dynamic)
+endif()
+execute_process(COMMAND "${NM}" ${table} --defined-only --portability "${LIBRARY}"
+                OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "[^ \n]+ [A-Za-z] [0-9a-f]+" found "${listing}")
+list(TRANSFORM found REPLACE " .*" "")
+list(SORT found)
+list(SORT EXPECTED)
+if(NOT found STREQUAL EXPECTED)
+  message(FATAL_ERROR "expected ${EXPECTED}\nfound ${found}")
+endif()

@@ -1,0 +1,20 @@
+# Runs PASSES over INPUT in opt, and fails unless just the functions EXPECTED keep a refop.
+execute_process(COMMAND "${OPT}" "-load-pass-plugin=${PLUGIN}" "-passes=${PASSES}" -verify-each
+                        -S "${INPUT}" -o -
+                OUTPUT_VARIABLE ir ERROR_VARIABLE errors RESULT_VARIABLE status)
+if(status OR errors MATCHES "(^|\n)refprune: ")
+  message(FATAL_ERROR "opt: ${status}\n${errors}")
+endif()
+string(REGEX MATCHALL "\ndefine [^@]*@[a-z_]+|call void @NRT_" marks "${ir}")
+foreach(mark IN LISTS marks)
+  if(mark MATCHES "define .*@(.*)")
+    set(function "${CMAKE_MATCH_1}")
+  else()
+    list(APPEND left "${function}")
+  endif()
+endforeach()
+list(REMOVE_DUPLICATES left)
+list(JOIN left " " left)
+if(NOT left STREQUAL EXPECTED)
+  message(FATAL_ERROR "expected refops in: ${EXPECTED}\nfound in: ${left}\n${ir}")
+endif()

@@ -1,0 +1,19 @@
+"""Usage: conda_install.py PREFIX SPEC...  Installs conda-forge packages, with no conda."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+from rattler import VirtualPackage, install, solve
+
+
+async def create(prefix: Path, specs: list[str]) -> None:
+    records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
+    await install(records, prefix, cache_dir=prefix.parent / "packages")
+
+
+if __name__ == "__main__":
+    try:
+        asyncio.run(create(Path(sys.argv[1]), sys.argv[2:]))
+    except Exception as error:  # rattler's errors share no base class
+        sys.exit(f"conda-forge: {error}")

@@ -1,0 +1,1 @@
+"""What the commands in scripts/ share. Needs only Python's standard library."""

@@ -1,0 +1,70 @@
+"""The checkout's places, and running commands with progress and short errors."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+ROOT = Path(__file__).resolve().parents[2]
+SCRIPTS = ROOT / "scripts"
+BUILD = ROOT / "build"
+
+Word = str | Path
+
+
+class Failure(Exception):
+    """An error that one line explains to the user."""
+
+
+def main(command: Callable[[], int | None]) -> NoReturn:
+    try:
+        if sys.platform != "linux":
+            raise Failure(f"refprune builds only on Linux, not on {sys.platform}")
+        sys.exit(command())
+    except (Failure, OSError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def say(text: str) -> None:
+    print(f"==> {text}", file=sys.stderr, flush=True)
+
+
+def run(*command: Word, cwd: Path = ROOT, **env: Word) -> None:
+    """Run a command, with its output on stderr as progress."""
+    execute(command, cwd, env, stdout=sys.stderr)
+
+
+def output(*command: Word, cwd: Path = ROOT, **env: Word) -> str:
+    """Run a command and return its stdout. The user sees its output only if it fails."""
+    return execute(command, cwd, env, capture_output=True).strip()
+
+
+def execute(command: Sequence[Word], cwd: Path, env: dict[str, Word], **streams: Any) -> str:
+    done = subprocess.run(
+        command, cwd=cwd, env={**os.environ, **env}, stdin=subprocess.DEVNULL, text=True, **streams
+    )
+    if done.returncode:
+        print(done.stdout or "", done.stderr or "", sep="", end="", file=sys.stderr)
+        raise Failure(f"exit status {done.returncode} from: {shlex.join(map(str, command))}")
+    return done.stdout or ""
+
+
+def jobs() -> str:
+    return os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(len(os.sched_getaffinity(0)))
+
+
+def holds(stamp: Path, text: str) -> bool:
+    """Whether the step that `stamp` records was finished with the inputs `text`."""
+    return stamp.is_file() and stamp.read_text() == text
+
+
+def crate_field(name: str) -> str:
+    """A string from Cargo.toml's [package], or "" if it has none."""
+    found = re.search(rf'^{name} *= *"(.*)"', (ROOT / "Cargo.toml").read_text(), re.MULTILINE)
+    return found[1] if found else ""
