@@ -39,6 +39,7 @@ list(APPEND refprune_exports llvmGetPassPluginInfo)
 list(REMOVE_DUPLICATES refprune_exports)
 list(TRANSFORM refprune_exports PREPEND --require-defined= OUTPUT_VARIABLE roots)
 list(TRANSFORM refprune_exports PREPEND --keep-global-symbol= OUTPUT_VARIABLE globals)
+list(TRANSFORM refprune_exports PREPEND --keep-symbol= OUTPUT_VARIABLE kept)
 
 set(refprune_object "${PROJECT_BINARY_DIR}/refprune.o")
 add_custom_command(OUTPUT "${refprune_object}"
@@ -49,8 +50,8 @@ add_custom_command(OUTPUT "${refprune_object}"
   COMMAND "${CMAKE_OBJCOPY}" ${globals} --weaken-symbol=llvmGetPassPluginInfo
           --remove-section=.llvmbc --remove-section=.llvmcmd
           # Drops the C functions that only discarded code called; some are newer than glibc.
-          --wildcard "--strip-unneeded-symbol=[a-z]*" merged.o "${refprune_object}"
-  DEPENDS "${archive}" BYPRODUCTS merged.o VERBATIM)
+          --wildcard "--strip-unneeded-symbol=[a-z]*" ${kept} merged.o "${refprune_object}"
+  DEPENDS "${archive}" "${CMAKE_CURRENT_LIST_FILE}" BYPRODUCTS merged.o VERBATIM)
 add_custom_target(refprune_object DEPENDS "${refprune_object}")
 add_dependencies(refprune_object refprune_cargo)
 
