@@ -1,0 +1,151 @@
+//! Judges one mode on generated modules, seed after seed, and reports.
+
+use crate::generate;
+use crate::judge::{Fault, Kind, Step, Tally, Trial};
+use crate::llvm::{Context, Module};
+use crate::shrink::shrink;
+use fastrand::Rng;
+use refprune::{Mode, Options};
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+const INPUTS: u64 = 16;
+/// A context keeps every constant that it has seen, so it is replaced now and then.
+const SEEDS_PER_CONTEXT: usize = 256;
+
+/// Each costs a small part of `default<O2>`, and gives the refops shapes that it also would.
+const CHEAP_PASSES: &[&str] = &[
+    "function(sroa,early-cse)",
+    "function(sroa,instcombine<no-verify-fixpoint>)",
+    "function(sroa,simplifycfg<hoist-common-insts;sink-common-insts>)",
+    "function(simplifycfg<switch-range-to-icmp;sink-common-insts>,instsimplify)",
+    "function(sroa,jump-threading)",
+    "function(loop(loop-rotate),simplifycfg)",
+    "function(sroa,gvn)",
+    "function(sccp,correlated-propagation,adce)",
+    "cgscc(inline,function(sroa,simplifycfg))",
+    "cgscc(inline,function(sroa,simplifycfg))",
+    "cgscc(function-attrs),function(early-cse<memssa>,dse)",
+];
+
+/// One seed's module, and what is done to it.
+pub struct Sample<'a> {
+    pub text: String,
+    pub steps: Vec<Step>,
+    pub trial: Trial<'a>,
+}
+
+impl<'a> Sample<'a> {
+    pub fn new(seed: u64, options: &'a Options) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        let generate::Generated { text, always_right } = generate::module(&mut rng);
+        let trial = Trial { options, seed, inputs: INPUTS, always_right };
+        Self { text, steps: steps(&mut rng, options.mode), trial }
+    }
+
+    /// The module as the step to blame found it, shrunk, under a header that says what happens.
+    fn report(&self, fault: &Fault) -> String {
+        let context = Context::new();
+        let module = context.parse(&self.text);
+        for step in &self.steps[..fault.step] {
+            self.trial.apply(&module, step);
+        }
+        let step = &self.steps[fault.step..=fault.step];
+        // More inputs than before, to keep code that was always right from shrinking to wrong code.
+        let trial = Trial { inputs: 8 * INPUTS, ..self.trial };
+        let judge = |module: &Module| trial.judge(module, step, &mut Tally::default()).err();
+        let text = module.text();
+        let kind = judge(&module).map(|fault| fault.kind);
+        let text =
+            shrink(text, |module| kind.is_some() && judge(module).map(|fault| fault.kind) == kind);
+        let header = format!(
+            "seed {}, {} code, step {} of {:?}\n{}",
+            trial.seed,
+            if trial.always_right { "Numba-like" } else { "wild" },
+            fault.step + 1,
+            self.steps,
+            judge(&context.parse(&text)).as_ref().unwrap_or(fault),
+        );
+        format!("; {}\n{text}", header.replace('\n', "\n; "))
+    }
+}
+
+/// Numba's order: the function stage and two module stages, each after LLVM's passes.
+/// Of 100 seeds in flow mode, 10 use `default<O2>` or `<O3>`, 60 the cheap passes and 30 none.
+/// In classic mode 1 uses the cheap passes, and the others have one stage and no passes.
+fn steps(rng: &mut Rng, mode: Mode) -> Vec<Step> {
+    let stages = [Step::PruneFunctions, Step::PruneModule, Step::PruneModule];
+    let passes: fn(&mut Rng) -> &'static str = match (mode, rng.u8(..100)) {
+        (Mode::Flow, 0..5) => |_| "default<O2>",
+        (Mode::Flow, 5..10) => |_| "default<O3>",
+        (Mode::Flow, 10..70) | (_, 0) => |rng| CHEAP_PASSES[rng.usize(..CHEAP_PASSES.len())],
+        (Mode::Flow, _) => return stages[rng.usize(..2)..].into(),
+        _ => return vec![stages[rng.usize(..2)].clone()],
+    };
+    let steps = stages.into_iter().flat_map(|stage| [Step::Optimise(passes(rng).into()), stage]);
+    let mut steps: Vec<_> = steps.collect();
+    // Numba runs few passes before the function stage, so it often sees the code as lowered.
+    steps.drain(..rng.usize(..2));
+    steps
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    match std::env::var(name).as_deref().map(str::trim) {
+        Ok("") | Err(_) => default,
+        Ok(text) => {
+            text.parse().unwrap_or_else(|_| panic!("{name} must be a whole number, not {text:?}"))
+        }
+    }
+}
+
+/// Written past the test harness's capture, so that a run which passes shows its figures too.
+pub fn say(text: &str) {
+    writeln!(std::io::stderr().lock(), "{text}").unwrap();
+}
+
+pub fn run(mode: Mode, quick_count: u64) {
+    let count = setting("REFPRUNE_ORACLE_COUNT", quick_count) as usize;
+    let first = setting("REFPRUNE_ORACLE_SEED", 0);
+    let fail_fast = setting("REFPRUNE_ORACLE_FAIL_FAST", 0) != 0;
+    let options = Options::new(mode);
+    let (mut tally, mut faults) = (Tally::default(), BTreeMap::<Kind, Vec<u64>>::new());
+    let (mut context, mut seeds) = (Context::new(), 0);
+    while tally.functions < count && (faults.is_empty() || !fail_fast) {
+        let seed = first.wrapping_add(seeds as u64);
+        let sample = Sample::new(seed, &options);
+        let judge = || sample.trial.judge(&context.parse(&sample.text), &sample.steps, &mut tally);
+        let panicked = Fault { kind: Kind::Panic, step: 0, detail: String::new(), runs: None };
+        if let Err(fault) = catch_unwind(AssertUnwindSafe(judge)).unwrap_or(Err(panicked)) {
+            let alike = faults.entry(fault.kind).or_default();
+            if fail_fast || fault.kind == Kind::Panic {
+                say(&format!("seed {seed}: {fault}"));
+            } else if alike.is_empty() {
+                say(&sample.report(&fault));
+            }
+            alike.push(seed);
+        }
+        seeds += 1;
+        if seeds % SEEDS_PER_CONTEXT == 0 {
+            context = Context::new();
+        }
+    }
+    let Tally { functions, executions, skipped_inputs, refops, removed } = tally;
+    let total: usize = faults.values().map(Vec::len).sum();
+    say(&format!(
+        "{mode:?}: {total} faults in {functions} functions ({seeds} seeds from {first}); {executions} executions \
+         judged, {skipped_inputs} inputs skipped; {removed} of {refops} refops removed"
+    ));
+    for (kind, seeds) in &faults {
+        say(&format!(
+            "  {kind:?}: {}, first at seeds {:?}",
+            seeds.len(),
+            &seeds[..seeds.len().min(8)]
+        ));
+    }
+    assert!(
+        total == 0,
+        "to repeat one, set REFPRUNE_ORACLE_SEED to its seed and REFPRUNE_ORACLE_COUNT to 1"
+    );
+    assert!(count < 100 || removed > 0, "nothing was pruned, so nothing was judged");
+}

@@ -1,0 +1,323 @@
+//! Runs a module against the model of counts and memory, and records what a caller could observe.
+
+mod arithmetic;
+mod heap;
+mod input;
+mod lower;
+mod runtime;
+
+use arithmetic::{Operation, mask, signed};
+use heap::Heap;
+pub use heap::{FreedBy, Stop};
+use input::Parameter;
+pub use input::describe;
+pub use lower::lower;
+use rustc_hash::FxHasher;
+use std::hash::Hasher;
+use std::ops::Range;
+
+type Register = u32;
+
+enum Op {
+    Incref(Register),
+    Decref(Register),
+    Copy {
+        to: Register,
+        from: Register,
+        count: u32,
+    },
+    Select {
+        to: Register,
+        condition: Register,
+        yes: Register,
+        no: Register,
+        count: u32,
+    },
+    Compute {
+        operation: Operation,
+        to: Register,
+        a: Register,
+        b: Register,
+        detail: u32,
+        bits: u32,
+    },
+    Funnel {
+        to: Register,
+        high: Register,
+        low: Register,
+        shift: Register,
+        bits: u32,
+    },
+    /// `scaled` holds each variable index with its width and its scale.
+    Address {
+        to: Register,
+        base: Register,
+        offset: u64,
+        scaled: Vec<(Register, u32, u64)>,
+    },
+    Alloca {
+        to: Register,
+        size: usize,
+    },
+    Load {
+        to: Register,
+        at: Register,
+        offset: u64,
+        bits: u32,
+    },
+    Store {
+        value: Register,
+        at: Register,
+        offset: u64,
+        bits: u32,
+    },
+    /// Precedes a store that has `!numba_exception_output`.
+    Raise,
+    Call {
+        to: Register,
+        function: usize,
+        arguments: Vec<Register>,
+    },
+    Helper {
+        to: Option<Register>,
+        helper: runtime::Helper,
+        arguments: Vec<Register>,
+    },
+    Switch {
+        on: Register,
+        cases: Vec<(u64, Edge)>,
+        default: Edge,
+    },
+    Return {
+        from: Register,
+        count: u32,
+    },
+    Unreachable,
+}
+
+struct Edge {
+    block: usize,
+    /// The block's phis, as (to, from).
+    moves: Vec<(Register, Register)>,
+}
+
+#[derive(Default)]
+pub struct Function {
+    pub name: String,
+    pub exported: bool,
+    has_status: bool,
+    conventional: bool,
+    parameters: Vec<Parameter>,
+    /// A new frame: the parameters come first, and the constants are in place.
+    registers: Vec<u64>,
+    ops: Vec<Op>,
+    starts: Vec<usize>,
+}
+
+pub struct Program {
+    pub functions: Vec<Function>,
+}
+
+impl Program {
+    pub fn refops(&self) -> usize {
+        let ops = self.functions.iter().flat_map(|function| &function.ops);
+        ops.filter(|op| matches!(op, Op::Incref(_) | Op::Decref(_))).count()
+    }
+}
+
+/// The record of one call.
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    pub stop: Option<Stop>,
+    /// The value returned and the first two words at `%retptr`.
+    pub result: [u64; 3],
+    /// A hash of the stores to the heap and the results of declared functions, in order.
+    pub effects: u64,
+    /// Each object's count at the end.
+    pub counts: Vec<u32>,
+    pub increfs: usize,
+    pub decrefs: usize,
+    /// Whether any function left by an error exit, even one that its caller caught.
+    pub error_exit: bool,
+    pub tagged_raise: bool,
+    /// Whether it stored a pointer to an object outside the stack.
+    pub escaped: bool,
+    /// Whether it called a function of the module.
+    pub called: bool,
+    /// Whether it may have run a block twice.
+    pub looped: bool,
+}
+
+#[derive(Default)]
+pub struct Machine {
+    heap: Heap,
+    registers: Vec<u64>,
+    scratch: Vec<u64>,
+    effects: FxHasher,
+    fuel: usize,
+    run: Run,
+}
+
+const STOP_ITERATION: i32 = -3;
+const MAX_DEPTH: usize = 32;
+
+impl Machine {
+    /// Calls `function` on the input that `seed` makes, for at most `fuel` branches and calls.
+    pub fn run(&mut self, program: &Program, function: &Function, seed: u64, fuel: usize) -> Run {
+        (self.fuel, self.effects) = (fuel, FxHasher::default());
+        self.run.stop = self.enter(program, function, seed).err();
+        self.run.effects = self.effects.finish();
+        self.run.counts = self.heap.counts();
+        std::mem::take(&mut self.run)
+    }
+
+    fn enter(&mut self, program: &Program, function: &Function, seed: u64) -> Result<(), Stop> {
+        let arguments = input::arguments(&mut self.heap, &function.parameters, seed).unwrap();
+        self.registers.clone_from(&function.registers);
+        self.registers[..arguments.len()].copy_from_slice(&arguments);
+        let returned = self.call(program, function, 0, 0)?;
+        let value = self.registers[returned].first().copied().unwrap_or(0);
+        self.run.result[0] = value;
+        if function.parameters.first() == Some(&Parameter::Result) && value == 0 {
+            let [meminfo, data] = self.heap.item(arguments[0])?;
+            self.run.result = [value, meminfo, data];
+            self.heap.held.push(meminfo);
+        }
+        self.heap.audit()
+    }
+
+    /// Runs the frame that starts at register `frame`, and returns the registers of its result.
+    fn call(
+        &mut self,
+        program: &Program,
+        function: &Function,
+        frame: usize,
+        depth: usize,
+    ) -> Result<Range<usize>, Stop> {
+        let stack = self.heap.stack.len();
+        let (mut next, mut visited) = (0, 0u128);
+        let (mut raised, mut callee_stopped) = (false, false);
+        loop {
+            let r = &mut self.registers[frame..];
+            let span = |from: Register, count: u32| from as usize..(from + count) as usize;
+            next += 1;
+            match function.ops[next - 1] {
+                Op::Incref(value) => {
+                    self.run.increfs += 1;
+                    self.heap.incref(r[value as usize])?;
+                }
+                Op::Decref(value) => {
+                    self.run.decrefs += 1;
+                    self.heap.decref(r[value as usize], FreedBy::Decref)?;
+                }
+                Op::Copy { to, from, count } => r.copy_within(span(from, count), to as usize),
+                Op::Select { to, condition, yes, no, count } => {
+                    let from = if r[condition as usize] != 0 { yes } else { no };
+                    r.copy_within(span(from, count), to as usize);
+                }
+                Op::Compute { operation, to, a, b, detail, bits } => {
+                    r[to as usize] = operation(r[a as usize], r[b as usize], detail) & mask(bits);
+                }
+                Op::Funnel { to, high, low, shift, bits } => {
+                    let both = u128::from(r[high as usize]) << bits | u128::from(r[low as usize]);
+                    r[to as usize] =
+                        (both >> (bits - r[shift as usize] as u32 % bits)) as u64 & mask(bits);
+                }
+                Op::Address { to, base, offset, ref scaled } => {
+                    let steps = scaled.iter().map(|&(i, bits, scale)| {
+                        (signed(r[i as usize], bits) as u64).wrapping_mul(scale)
+                    });
+                    r[to as usize] =
+                        steps.chain([offset]).fold(r[base as usize], u64::wrapping_add);
+                }
+                Op::Alloca { to, size } => r[to as usize] = self.heap.push_slot(size),
+                Op::Load { to, at, offset, bits } => {
+                    let address = r[at as usize].wrapping_add(offset);
+                    r[to as usize] =
+                        self.heap.load(address, bits.div_ceil(8) as usize)? & mask(bits);
+                }
+                Op::Store { value, at, offset, bits } => {
+                    let (address, value) = (r[at as usize].wrapping_add(offset), r[value as usize]);
+                    self.heap.store(address, bits.div_ceil(8) as usize, value)?;
+                    if !Heap::on_stack(address) {
+                        self.effects.write_u64(address);
+                        self.effects.write_u64(value);
+                        self.run.escaped |= self.heap.count(value).is_ok();
+                    }
+                }
+                Op::Raise => (raised, self.run.tagged_raise) = (true, true),
+                Op::Helper { to, helper, ref arguments } => {
+                    self.scratch.clear();
+                    self.scratch.extend(arguments.iter().map(|&a| r[a as usize]));
+                    let result = helper(&mut self.heap, &self.scratch)?;
+                    self.effects.write_u64(result + 1);
+                    callee_stopped |= result as i32 == STOP_ITERATION;
+                    if let Some(to) = to {
+                        r[to as usize] = result;
+                    }
+                }
+                Op::Call { to, function, ref arguments } => {
+                    self.fuel = self
+                        .fuel
+                        .checked_sub(1)
+                        .filter(|_| depth < MAX_DEPTH)
+                        .ok_or(Stop::OutOfFuel)?;
+                    self.run.called = true;
+                    let (callee, inner) = (&program.functions[function], self.registers.len());
+                    self.registers.extend(&callee.registers);
+                    for (i, &argument) in arguments.iter().enumerate() {
+                        self.registers[inner + i] = self.registers[frame + argument as usize];
+                    }
+                    let result = self.call(program, callee, inner, depth + 1)?;
+                    callee_stopped |=
+                        callee.has_status && self.registers[result.start] as i32 == STOP_ITERATION;
+                    self.registers.copy_within(result, frame + to as usize);
+                    self.registers.truncate(inner);
+                }
+                Op::Switch { on, ref cases, ref default } => {
+                    self.fuel = self.fuel.checked_sub(1).ok_or(Stop::OutOfFuel)?;
+                    let edge = cases
+                        .iter()
+                        .find(|case| case.0 == r[on as usize])
+                        .map_or(default, |case| &case.1);
+                    self.scratch.clear();
+                    self.scratch.extend(edge.moves.iter().map(|&(_, from)| r[from as usize]));
+                    for (&(to, _), &value) in edge.moves.iter().zip(&self.scratch) {
+                        r[to as usize] = value;
+                    }
+                    let bit = 1 << (edge.block % 128);
+                    self.run.looped |= visited & bit != 0;
+                    visited |= bit;
+                    next = function.starts[edge.block];
+                }
+                Op::Return { from, count } => {
+                    self.run.error_exit |= function.has_status
+                        && match r[from as usize] as i32 {
+                            status if !function.conventional => raised && status > 0,
+                            0 | -2 => false,
+                            // Numba forwards a callee's StopIteration as it does any error.
+                            STOP_ITERATION => callee_stopped,
+                            _ => true,
+                        };
+                    self.heap.stack.truncate(stack);
+                    return Ok(span(frame as Register + from, count));
+                }
+                Op::Unreachable => return Err(Stop::Undefined),
+            }
+        }
+    }
+}
+
+impl std::fmt::Display for Run {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.stop {
+            Some(stop) => write!(f, "{stop:?}")?,
+            None => write!(f, "returns {}", self.result[0] as i32)?,
+        }
+        let (increfs, decrefs, counts) = (self.increfs, self.decrefs, &self.counts[2..]);
+        write!(
+            f,
+            " after {increfs} increfs and {decrefs} decrefs, with counts {counts:?} from o2 on"
+        )
+    }
+}

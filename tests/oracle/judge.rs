@@ -1,0 +1,210 @@
+//! Takes a module through prunings and LLVM's passes, runs it after each, and names what went wrong.
+
+use crate::execute::{Machine, Program, Run, Stop, describe, lower};
+use crate::llvm::Module;
+use refprune::{Options, prune_function, prune_module};
+
+/// A run that needs more branches and calls than this before pruning is not judged.
+const FUEL: usize = 400;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    PruneFunctions,
+    PruneModule,
+    Optimise(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    UseAfterFree,
+    DoubleFree,
+    /// A bad pointer, `unreachable`, or a run that no longer ends.
+    Undefined,
+    /// A reference outlives the call without its count.
+    Uncounted,
+    DifferentResult,
+    /// A count ends higher, and no function left by an error exit.
+    Leak,
+    /// A count ends lower, and no function left by an error exit.
+    LowerCount,
+    ErrorExitLeaksMore,
+    MoreRefops,
+    InvalidModule,
+    RejectedPlan,
+    /// Code that should be right on every input was faulty before any pruning.
+    FaultyInput,
+    /// LLVM's passes changed the behaviour, so the code had undefined behaviour or the model is wrong.
+    ChangedByLlvm,
+    /// In the pruner, or in the executor on something that it does not know.
+    Panic,
+}
+
+#[derive(Debug)]
+pub struct Fault {
+    pub kind: Kind,
+    /// The index of the step to blame.
+    pub step: usize,
+    pub detail: String,
+    /// The run before and after that step, if a run showed the fault.
+    pub runs: Option<Box<[Run; 2]>>,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    /// Functions that were called from outside in at least one judged run.
+    pub functions: usize,
+    /// Comparisons of a run before and after a pruning.
+    pub executions: usize,
+    pub skipped_inputs: usize,
+    pub refops: usize,
+    pub removed: isize,
+}
+
+/// The terms on which a module is judged.
+#[derive(Clone, Copy)]
+pub struct Trial<'a> {
+    pub options: &'a Options,
+    /// Each exported function is called on `inputs` inputs, made from `seed`.
+    pub seed: u64,
+    pub inputs: u64,
+    pub always_right: bool,
+}
+
+struct Case {
+    input: u64,
+    last: Run,
+}
+
+impl Trial<'_> {
+    /// Carries out a step, and returns the number of plans that the checker rejected.
+    pub fn apply(&self, module: &Module, step: &Step) -> usize {
+        match step {
+            Step::PruneFunctions => {
+                let functions: Vec<_> = module.functions().collect();
+                functions.iter().map(|&f| unsafe { prune_function(f, self.options) }.rejected).sum()
+            }
+            Step::PruneModule => unsafe { prune_module(module.raw, self.options) }.rejected,
+            Step::Optimise(passes) => {
+                module.optimise(passes);
+                0
+            }
+        }
+    }
+
+    pub fn judge(&self, module: &Module, steps: &[Step], tally: &mut Tally) -> Result<(), Fault> {
+        self.judge_changes(module, steps, tally, |step| self.apply(module, step))
+    }
+
+    /// As `judge`, with `change` carrying out each step.
+    pub fn judge_changes(
+        &self,
+        module: &Module,
+        steps: &[Step],
+        tally: &mut Tally,
+        change: impl Fn(&Step) -> usize,
+    ) -> Result<(), Fault> {
+        let mut machine = Machine::default();
+        let mut program = lower(module);
+        let mut functions = self.first_runs(&mut machine, &program, tally)?;
+        tally.refops += program.refops();
+        for (index, step) in steps.iter().enumerate() {
+            let fault = |kind, detail, runs| Fault { kind, step: index, detail, runs };
+            let prunes = !matches!(step, Step::Optimise(_));
+            if change(step) > 0 {
+                return Err(fault(Kind::RejectedPlan, String::new(), None));
+            }
+            if prunes {
+                module.verify().map_err(|error| fault(Kind::InvalidModule, error, None))?;
+            }
+            let before = std::mem::replace(&mut program, lower(module));
+            if prunes {
+                tally.removed += before.refops() as isize - program.refops() as isize;
+            }
+            for (name, cases) in &mut functions {
+                let function = program.functions.iter().find(|function| function.name == *name);
+                let function = function
+                    .ok_or_else(|| fault(Kind::InvalidModule, format!("@{name} is gone"), None))?;
+                for case in cases {
+                    let run = machine.run(&program, function, case.input, 10 * FUEL);
+                    tally.executions += usize::from(prunes);
+                    let changed = run.stop.is_some() || run.result != case.last.result;
+                    let kind = if prunes {
+                        compare(&case.last, &run)
+                    } else {
+                        changed.then_some(Kind::ChangedByLlvm)
+                    };
+                    if let Some(kind) = kind {
+                        let detail = describe(function, case.input);
+                        return Err(fault(kind, detail, Some(Box::new([case.last.clone(), run]))));
+                    }
+                    case.last = run;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The fault-free runs of each exported function, before anything changes it.
+    fn first_runs(
+        &self,
+        machine: &mut Machine,
+        program: &Program,
+        tally: &mut Tally,
+    ) -> Result<Vec<(String, Vec<Case>)>, Fault> {
+        let mut functions = Vec::new();
+        for function in program.functions.iter().filter(|function| function.exported) {
+            let mut rng = fastrand::Rng::with_seed(self.seed);
+            let mut cases = Vec::new();
+            for input in (0..self.inputs).map(|_| rng.u64(..)) {
+                let last = machine.run(program, function, input, FUEL);
+                match last.stop {
+                    None => cases.push(Case { input, last }),
+                    Some(stop) if self.always_right && stop != Stop::OutOfFuel => {
+                        let detail = format!("{stop:?} in {}", describe(function, input));
+                        return Err(Fault { kind: Kind::FaultyInput, step: 0, detail, runs: None });
+                    }
+                    Some(_) => tally.skipped_inputs += 1,
+                }
+            }
+            tally.functions += usize::from(!cases.is_empty());
+            functions.push((function.name.clone(), cases));
+        }
+        Ok(functions)
+    }
+}
+
+/// When an object is freed does not matter, only that nothing touches it afterwards. An error exit
+/// may leak less than it did, provided that every reference which remains has its count.
+fn compare(before: &Run, after: &Run) -> Option<Kind> {
+    let counts = || before.counts.iter().zip(&after.counts);
+    Some(match after.stop {
+        Some(Stop::UseAfterFree(_)) => Kind::UseAfterFree,
+        Some(Stop::DoubleFree(_)) => Kind::DoubleFree,
+        Some(Stop::Undefined | Stop::OutOfFuel) => Kind::Undefined,
+        Some(Stop::Uncounted) => Kind::Uncounted,
+        None if (before.result, before.effects) != (after.result, after.effects) => {
+            Kind::DifferentResult
+        }
+        None if counts().any(|(old, new)| new > old) => {
+            if before.error_exit {
+                Kind::ErrorExitLeaksMore
+            } else {
+                Kind::Leak
+            }
+        }
+        None if before.error_exit => return None,
+        None if before.counts != after.counts => Kind::LowerCount,
+        None if after.increfs + after.decrefs > before.increfs + before.decrefs => Kind::MoreRefops,
+        None => return None,
+    })
+}
+
+impl std::fmt::Display for Fault {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{:?}: {}", self.kind, self.detail)?;
+        match self.runs.as_deref() {
+            Some([before, after]) => write!(f, "\nbefore: {before}\nafter:  {after}"),
+            None => Ok(()),
+        }
+    }
+}
