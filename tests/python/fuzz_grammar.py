@@ -1,0 +1,344 @@
+"""Turns a seed into the source of a small Numba program, `main(n, a0)`.
+
+A program folds what it reads into the checksum `s`, and the bits of `n` steer its branches.
+Numba drops a variable after its last use, so owners die early without any `del`.
+
+In a template, `$K` is any expression of kind K, `@K` and `%K` are two variables of that kind, and
+`!K` is a new one. `$c` is a condition, `$k` a number and `$d` a recursion depth. `...` is a nested
+block, and `read X` adds X to the checksum. A template applies when the program has all its kinds.
+"""
+
+import random
+import re
+from collections import Counter
+
+# A array       P pair of arrays  O optional array  T string     L typed list   R reflected list
+# D int dict    E string dict     S reflected set   U typed set  B jitclass     C structref
+# N jitclass that holds a B and an R                M reflected list of B
+# Hashed strings are the slowest to compile, so they are the rarest.
+THEMES = 3 * ["", "L", "R", "D", "B", "C"] + 2 * ["P", "O", "T", "BRN", "BM"] + ["TE", "TS", "TU"]
+
+BUILD = {
+    "A": "fresh($k)",
+    "P": "($A, $A)",
+    "O": "maybe($A, $c)",
+    "T": "word($k)",
+    "L": "typed_list($A, $A)",
+    "R": "[$A, $A]",
+    "D": "int_dict($A, $A)",
+    "E": "str_dict($T, $A)",
+    "S": "{$T, $T}",
+    "U": "typed_set($T)",
+    "B": "Box($A)",
+    "C": "Record($A, $k)",
+    "N": "Shelf($B, $R)",
+    "M": "[$B, $B]",
+}
+
+
+def each(kinds, *templates):
+    return [template.replace("?", kind) for kind in kinds for template in templates]
+
+
+DERIVE = {kind: each(kind, "($? if $c else $?)") for kind in BUILD}
+for kind in "ATLRB":
+    DERIVE[kind] += each(kind, "same($?)", "pick($?, $?, $c)")
+DERIVE["A"] += [
+    "(@A if $c else %A)",
+    "@A[len(@A) >> 1:]",
+    "$A[:2]",
+    "deep_pick($A, $A, $d)",
+    "checked($A, $c and $c)",
+    *each("P", "$?[0]", "@?[1]"),
+    *each("LR", "@?[0]", "$?[-1]", "head($?)", "next(iter(@?))"),
+    *each("D", "@?[0]", "$?[0]", "head($?)", "@?.get(1, $A)", "@?.pop(1, $A)"),
+    *each("E", "@?.get($T, $A)", "@?.pop($T, $A)"),
+    *each("BC", "@?.data", "$?.data", "data_of($?)"),
+    "@B.exchange($A)",
+]
+DERIVE["O"] += ["@D.get(1)"]
+DERIVE["T"] += ["@T[len(@T) >> 1:]", "(@T + %T)[-2:]"]
+DERIVE["B"] += ["$N.box", "@N.box", "$M[0]", "@M[-1]"]
+DERIVE["R"] += ["$N.items", "@R[:]"]
+
+READ = {
+    "A": ["read @A[0]", "read @A[0]", "read @A[-1]", "read deep_sum(@A, $d)"],
+    "P": ["read @P[0][0] + @P[1][0]"],
+    "O": ["if @O is not None:\n    read @O[0]"],
+    "T": ["read ord(@T[0])"],
+    "N": ["read @N.box.data[0] + @N.items[0][0]"],
+    "M": ["read @M[0].data[0]"],
+    **{kind: each(kind, "read @?[0][0]", "read len(@?)") for kind in "LRD"},
+    **{kind: each(kind, "read len(@?)", "read int($T in @?)") for kind in "ESU"},
+    **{kind: each(kind, "read @?.data[0]") for kind in "BC"},
+}
+
+# What may free an item of its container.
+REPLACE = [
+    *each("LRD", "@?[0] = $A", "put(@?, $A)", "deep_put(@?, $d)"),
+    *each("LRD", "put_then_raise(@?, $A, $c)"),
+    *each("LR", "@?[0], @?[-1] = @?[-1], @?[0]"),
+    "if len(@L) > 1:\n    del @L[0]",
+    "@R.reverse()\nif len(@R) > 1:\n    @R.pop()",
+    "@D[1] = @D.pop(0)\n@D[0] = @D[1] = $A",
+    "@E.pop($T, $A)",
+    *each("N", "@?.box = $B", "@?.box.data = $A", "@?.items = $R"),
+    *each("M", "@?[0] = $B", "put_data(@?[0], $A)"),
+    *each("BC", "@?.data = $A", "put_data(@?, $A)", "deep_put_data(@?, $d)"),
+    *each("BC", "deep_set_data(@?, @A, $d)"),
+    *each("APLRDEBCNM", "@? = $?"),
+]
+SIMPLE = [
+    *each(BUILD, "!? = $?", "@? = $?"),
+    *each("ATLRB", "@?, %? = %?, @?", "!? = @? if $c else %?"),
+    *each("LR", "@?.append($A)", "if len(@?) > 1:\n    @A = @?.pop()"),
+    "if len(@L) > 1:\n    @A = @L.pop(0)",
+    # Numba frees an item twice if a reflected list grows after this, so a copy is used.
+    "@A = @R[:].pop(0)",
+    *each("LRD", "read put_then_read(@?, @?[0], $d)"),
+    *each("SU", "@?.add($T)", "@?.discard($T)"),
+    *REPLACE,
+    "!A = $A",
+    "@A[0] = s & 255",
+    "!A, @A = $P",
+    "@D[1] = $A  # resizes",
+    "@A = @D[1]",
+    "@A = @D.pop(1)",
+    "del @D[1]",
+    "@E[$T] = $A  # resizes",
+]
+RAISE = ["if $c and $c:\n    raise ValueError('raised')", "if $c and $c:\n    raise KeyError(@T)"]
+COMPOUND = [
+    "if $c:\n    ...",
+    "if $c:\n    ...\nelse:\n    ...",
+    "for i in range($d):\n    ...",
+    "for i in range($d):\n    ...\n    if $c:\n        break\n    ...",
+    "for i in range($d):\n    read i",
+    "try:\n    ...\nexcept Exception:\n    ...",
+    "try:\n    ...\n    checked(@A, $c)\n    ...\nexcept Exception:\n    read 1",
+    "try:\n    ...\n    if $c:\n        raise ValueError('caught')\nexcept Exception:\n    ...",
+    "for !A in arrays($k):\n    ...",
+    *each("LRP", "for !A in $?:\n    ..."),
+    "for !A in @D.values():\n    ...",
+    "for !T, !A in @E.items():\n    ...",
+    *each("SU", "for !T in @?:\n    s += ord(!T[0])"),
+]
+# An array that only `@?` and `%?` may be keeping alive.
+BORROW = [
+    *each("A", "(@? if $c else %?)", "pick(@?, %?, $c)", "@?[:2]", "deep_pick(@?, %?, $d)"),
+    *each("PLRD", "@?[0]", "@?[0]", "(@? if $c else %?)[0]"),
+    *each("LRD", "head(@?)"),
+    *each("LR", "next(iter(@?))"),
+    *each("BC", "@?.data", "@?.data[:2]", "data_of(@?)"),
+    "@D.get(1, @A)",
+    "@E.get($T, @A)",
+    "@N.box.data",
+    "@M[0].data",
+]
+# A last use of an owner that needs no refop of its own.
+GLANCE = {
+    **{kind: f"read len(@{kind})" for kind in "ALRDEM"},
+    **{kind: f"read @{kind}.tag" for kind in "BCN"},
+    "P": "read len(@P[1])",
+}
+# Branches that release nothing, which separate an incref from its decref.
+GAP = [
+    "for i in range(n):\n    s ^= s >> 3",
+    "while s > 99:\n    s = s * 3 >> 2",
+    "for i in range(n):\n    s ^= s >> 3\nif n == 29:\n    raise ValueError('gap')",
+]
+AROUND = ["if $c:", "for i in range($d):", "try:"]
+
+HOLE = re.compile(r"[$@%!][A-Z]|\$[ckd]")
+# Python and Numba disagree on a container that changes size while a loop runs over it.
+RESIZES = ("append", "pop", "del ", "add", "discard", "resizes")
+
+
+def indent(lines):
+    return ["    " + line for line in lines]
+
+
+class Function:
+    """Writes one function body. `scope` lists the variables that are surely bound."""
+
+    def __init__(self, rng, kinds, parameters, extra=()):
+        self.rng, self.kinds, self.extra = rng, kinds, list(extra)
+        self.scope = list(parameters)
+        self.count = len(parameters)
+        self.banned = ()
+        self.tried = False  # Numba often misses the handler of a function's second `try`.
+
+    def choose(self, templates):
+        """A template that applies here, most likely one that uses a container."""
+        usable = Counter()
+        for template in templates:
+            kinds = {hole[1] for hole in HOLE.findall(template) if hole[1].isupper()}
+            banned = any(word in template for word in self.banned)
+            if kinds <= set(self.kinds) and not banned and not (self.tried and "try:" in template):
+                usable[template] += 2 if kinds - {"A"} else 1
+        return self.rng.choices(list(usable), list(usable.values()))[0]
+
+    def name(self, kind):
+        self.count += 1
+        return f"{kind.lower()}{self.count - 1}"
+
+    def variable(self, kind, before, other=None):
+        """A bound variable, which a line added to `before` defines if there is none."""
+        names = [name for name in self.scope if name[0] == kind.lower() and name != other]
+        if names:
+            return self.rng.choice(names[-3:])
+        value, name = self.fill(BUILD[kind], before, 2), self.name(kind)
+        before.append(f"{name} = {value}")
+        self.scope.append(name)
+        return name
+
+    def expression(self, kind, before, depth):
+        rng = self.rng
+        if kind == "c":
+            bit = rng.choice([1, 2, 4, 8, 16])
+            return rng.choice([f"n & {bit} > 0", f"n & {bit} == 0", f"n > {bit}", "s & 1 > 0"])
+        if kind == "k":  # Never a literal, for which Numba would compile the callee again.
+            return f"n + {rng.randrange(40)}"
+        if kind == "d":
+            return rng.choice(["n & 3", "n >> 3"])
+        roll = rng.random()
+        if depth < 2 and roll < (0.45, 0.1)[depth]:
+            return self.fill(self.choose(DERIVE[kind]), before, depth + 1)
+        if roll > (0.55 if kind in "AT" else 0.8):
+            return self.fill(BUILD[kind], before, depth + 1)
+        return self.variable(kind, before)
+
+    def fill(self, text, before, depth=0, bound=None):
+        bound = {} if bound is None else bound
+
+        def replace(match):
+            hole = match[0]
+            sigil, kind = hole
+            if sigil == "$":
+                return self.expression(kind, before, depth)
+            if hole not in bound:
+                other = bound.get("@" + kind)
+                bound[hole] = (
+                    self.name(kind) if sigil == "!" else self.variable(kind, before, other)
+                )
+            return bound[hole]
+
+        return HOLE.sub(replace, text)
+
+    def statement(self, template, depth=0, bound=None):
+        before, lines, bound = [], [], {} if bound is None else bound
+        self.tried |= "try:" in template
+        text = self.fill(template, before, 0, bound).replace("  # resizes", "")
+        new = [name for hole, name in bound.items() if hole[0] == "!"]
+        for line in text.splitlines():
+            if line.strip() == "...":
+                outer = self.scope, self.banned
+                self.scope = self.scope + new
+                self.banned += RESIZES if template.startswith("for !") else ()
+                lines += indent(self.block(1, depth + 1) + self.reads(new))
+                self.scope, self.banned = outer
+            else:
+                lines.append(re.sub(r"read (.*)", r"s = 31 * s + \1 & 0xFFFFFF", line))
+        if not template.startswith("for"):
+            self.scope += new
+        return before + lines
+
+    def reads(self, names):
+        lines = []
+        for name in names:
+            kind = name[0].upper()
+            lines += self.statement(self.choose(READ[kind]), bound={"@" + kind: name})
+        return lines
+
+    def borrow(self):
+        """Lines that build new owners, an expression for their array, and the owners by hole."""
+        template = self.choose(BORROW)
+        lines, owners = [], {}
+        for hole in dict.fromkeys(re.findall(r"[@%][A-Z]", template)):
+            outer, self.scope = self.scope, []
+            owners[hole] = self.variable(hole[1], lines)
+            self.scope = outer
+        return lines, self.fill(template, lines, 2, owners), owners
+
+    def outlive(self, depth):
+        """Borrow an array, replace it in its owner or use that for the last time, then read it."""
+        lines, array, owners = self.borrow()
+        rng, name, hole = self.rng, self.name("A"), next(iter(owners))
+        lines += [f"{name} = {array}"]
+        if rng.random() < 0.7:
+            lines += rng.choice(GAP).splitlines()
+        if rng.random() < 0.2:
+            lines += self.block(1, depth)
+        if rng.random() < 0.5:
+            template = self.choose([template for template in REPLACE if hole in template])
+            if rng.random() < 0.5:
+                header = self.choose(AROUND)
+                template = "\n".join([header, *indent(template.splitlines())])
+                template += "\nexcept Exception:\n    read 2" * (header == "try:")
+            lines += self.statement(template, depth, dict(owners))
+        for hole, owner in owners.items():
+            lines += self.statement(GLANCE[hole[1]], depth, {"@" + hole[1]: owner})
+        if rng.random() < 0.3:
+            self.scope += [*owners.values(), name]
+        return lines + self.reads([name])
+
+    def block(self, size, depth=0):
+        lines = []
+        for _ in range(size):
+            roll = self.rng.random()
+            if roll < (0.4, 0.15, 0)[depth]:
+                lines += self.statement(self.choose(COMPOUND), depth)
+            elif roll > 0.92:
+                lines += self.statement(self.choose(RAISE + self.extra), depth)
+            elif roll > 0.85:
+                lines += self.outlive(2)
+            else:
+                lines += self.statement(self.choose(SIMPLE), depth)
+        return lines
+
+    def finish(self, header, lines, last):
+        """The definition, which reads some of its variables before its `last` statement."""
+        survivors = [name for name in self.scope if self.rng.random() < 0.6]
+        self.rng.shuffle(survivors)
+        lines = lines + self.reads(survivors[:2]) + self.statement(last)
+        return "\n".join(["@njit", f"def {header}:", *indent(lines)]) + "\n"
+
+
+def callee(rng, main):
+    """A function that is lent an array and its owner, and the lines of `main` that call it."""
+    call, array, owners = main.borrow()
+    hole, owner = next(iter(owners.items()))
+    other = f"{owner[0]}1"
+    call += main.statement(f"s, !A = callee($d, n, s, {array}, {owner})")
+    function = Function(rng, main.kinds, ["a0", other], ["if $c:\n    return s, $A"])
+    lines = []
+    if rng.random() < 0.4:
+        lines += function.statement("if depth == 0:\n    return s, @A")
+        lines += function.statement(f"s, !A = callee(depth - 1, n, s, $A, {hole})")
+    lines += function.block(1) + function.statement(function.choose(REPLACE))
+    return function.finish(f"callee(depth, n, s, a0, {other})", lines, "return s, $A"), call
+
+
+def generator(rng, main):
+    """A generator of arrays, and a loop over it. Numba leaks its array argument, if it has one."""
+    lent = ["a0"] if rng.random() < 0.3 else []
+    function = Function(rng, main.kinds, lent)
+    lines = ["s = n", *function.statement("!A = $A"), *function.statement("yield $A")]
+    lines += function.statement("for i in range($d):\n    @A = $A\n    yield $A")
+    source = function.finish(f"produce({', '.join(['n', *lent])})", lines, "yield $A")
+    return source, main.statement(f"for !A in produce(n{', $A' * len(lent)}):\n    ...", 1)
+
+
+def program(seed):
+    rng = random.Random(seed)
+    kinds = "A" + "".join(rng.sample(THEMES, rng.choice([1, 1, 1, 2])))
+    main = Function(rng, kinds, ["a0"], ["if $c and $c:\n    return s"])
+    sources, lines = [], ["s = n", *main.block(1)]
+    roll = rng.random()
+    if roll < 0.25:
+        source, call = (callee if roll < 0.18 else generator)(rng, main)
+        sources.append(source)
+        lines += call
+    else:
+        lines += main.outlive(0) + main.block(1)
+    return "\n\n".join([*sources, main.finish("main(n, a0)", lines, "return s")])

@@ -1,0 +1,157 @@
+"""What generated programs call, as plain Python. fuzz_worker compiles a second copy.
+
+Every array is a non-empty 1-D int64 array, every list is non-empty and every dictionary has
+key 0, so each function is compiled for few types and all programs share the result.
+"""
+
+from types import SimpleNamespace
+
+import numpy as np
+
+# The compiled copy replaces these.
+COMPILED = False
+List = list
+empty_set = set
+
+
+def njit(function):
+    return function
+
+
+def Record(data, tag):
+    return SimpleNamespace(data=data, tag=tag)
+
+
+class Box:
+    def __init__(self, data):
+        self.data = data
+        self.tag = 5
+
+    def exchange(self, data):
+        old = self.data
+        self.data = data
+        return old
+
+
+class Shelf:
+    def __init__(self, box, items):
+        self.box = box
+        self.items = items
+        self.tag = 6
+
+
+def fresh(k):
+    a = np.empty(4, np.int64)
+    for i in range(4):
+        a[i] = 7 * k + i
+    return a
+
+
+def word(k):
+    return chr(97 + k % 3)
+
+
+def typed_list(a, b):
+    items = List()
+    items.append(a)
+    items.append(b)
+    return items
+
+
+def int_dict(a, b):
+    return {0: a, 1: b}
+
+
+def str_dict(key, a):
+    return {key: a}
+
+
+def typed_set(key):
+    keys = empty_set()
+    keys.add(key)
+    return keys
+
+
+def same(x):
+    return x
+
+
+def pick(x, y, first):
+    return x if first else y
+
+
+def maybe(a, present):
+    if present:
+        return a
+    return None
+
+
+def head(items):
+    return items[0]
+
+
+def data_of(owner):
+    return owner.data
+
+
+def put(items, a):
+    items[0] = a
+
+
+def put_data(owner, a):
+    owner.data = a
+
+
+def checked(a, bad):
+    if bad:
+        raise ValueError("checked")
+    return a
+
+
+def put_then_raise(items, a, bad):
+    items[0] = a
+    if bad:
+        raise ValueError("stored")
+
+
+# Recursion keeps LLVM from inlining these, so the pruner meets them as calls.
+
+
+def deep_pick(x, y, depth):
+    if depth <= 0:
+        return x
+    return deep_pick(y, x, depth - 1)
+
+
+def deep_sum(a, depth):
+    if depth <= 0:
+        return a[0]
+    return (3 * deep_sum(a, depth - 1) + a[-1]) & 1023
+
+
+def deep_put(items, depth):
+    if depth > 0:
+        deep_put(items, depth - 1)
+    items[0] = fresh(depth + 50)
+
+
+def deep_put_data(owner, depth):
+    if depth > 0:
+        deep_put_data(owner, depth - 1)
+    owner.data = fresh(depth + 60)
+
+
+def deep_set_data(owner, a, depth):
+    if depth > 0:
+        deep_set_data(owner, a, depth - 1)
+    owner.data = a
+
+
+def put_then_read(items, a, depth):
+    deep_put(items, depth)
+    return a[0]
+
+
+def arrays(k):
+    for i in range(2):
+        yield fresh(k + i)
