@@ -7,8 +7,10 @@ No reference escapes in any of them: for one that does, refprune keeps a count t
 import json
 
 import numpy as np
-from numba import njit
+from numba import njit, types
 from numba.core.runtime import _nrt_python, rtsys
+
+unknown_call = types.ExternalFunction("getpid", types.intc())
 
 
 @njit
@@ -46,8 +48,8 @@ def after_a_temporary(a, zero):
 
 
 @njit
-def after_a_releasing_call(a, zero):  # Seeding the generator may run Python code.
-    return np.random.random() / zero + a[0]
+def after_a_releasing_call(a, zero):
+    return unknown_call() / zero + a[0]
 
 
 def leak(function):
