@@ -20,7 +20,7 @@ FOLDER = BUILD / "captured"
 FULL_SIZE = 1000
 PROGRAMS = sorted((ROOT / "tests/programs").glob("*.py"))
 NUMBA_TESTS = ("try_except", "generators", "struct_ref", "nrt", "listobject", "dictobject")
-SOURCES = [
+SOURCES: list[Path | str] = [
     *PROGRAMS,
     *sorted((BENCH / "workloads").glob("*.py")),
     *(f"numba.tests.test_{name}" for name in NUMBA_TESTS),

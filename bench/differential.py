@@ -13,7 +13,7 @@ import difflib
 import itertools
 import random
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -110,7 +110,7 @@ def main() -> None:
     parser.add_argument("--functions", type=cli.positive, default=10_000, help="random (10000)")
     parser.add_argument("--seed", type=int, default=0, help="the first function's (0)")
     options = parser.parse_args()
-    sets = {
+    sets: dict[str, Callable[[], Iterable[Case]]] = {
         "files": file_cases,
         "captured": lambda: captured_cases(capture.captured(options.captured, options.modules)),
         "random": lambda: random_cases(range(options.seed, options.seed + options.functions)),

@@ -17,11 +17,15 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def word(text: str) -> str:
+    return text.strip().lower()
+
+
 def some_of(valid: Collection[str]) -> Callable[[str], list[str]]:
     """The type of an argument that lists some of `valid`, with commas between."""
 
     def convert(text: str) -> list[str]:
-        names = [name.strip().lower() for name in text.split(",")]
+        names = [word(name) for name in text.split(",")]
         for name in names:
             if name not in valid:
                 raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(valid)}")
@@ -31,7 +35,10 @@ def some_of(valid: Collection[str]) -> Callable[[str], list[str]]:
 
 
 def add_list(
-    parser: argparse.ArgumentParser, flag: str, valid: Collection[str], default: Collection[str] = ()
+    parser: argparse.ArgumentParser,
+    flag: str,
+    valid: Collection[str],
+    default: Collection[str] = (),
 ) -> None:
     usual = f" (default: {','.join(default)})" if default else " (default: all)"
     parser.add_argument(

@@ -36,6 +36,8 @@ class Side:
             "PYTHONPATH": os.pathsep.join(map(str, search)),
             "PYTHONHASHSEED": "0",
             "OPENBLAS_NUM_THREADS": "1",
+            # A thread that spins while it waits would count as work.
+            "OMP_WAIT_POLICY": "passive",
         }
 
 

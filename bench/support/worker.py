@@ -1,7 +1,7 @@
-"""A process on one side that runs the functions of one module when asked."""
+"""A process on one side that runs the functions of a module, or of a `module:Class`, when asked."""
 
 import faulthandler
-import importlib
+import pkgutil
 import subprocess
 import sys
 import tempfile
@@ -64,7 +64,9 @@ class WorkerError(Exception):
 
 def serve(module: str, descriptor: str) -> None:
     faulthandler.enable()
-    functions = importlib.import_module(module)
+    functions = pkgutil.resolve_name(module)
+    if isinstance(functions, type):
+        functions = functions()
     pipe = Connection(int(descriptor))
     while True:
         name, arguments = pipe.recv()

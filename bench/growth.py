@@ -1,0 +1,82 @@
+"""How the pass's time and memory grow on each family of functions in families.py.
+
+Each member is pruned in a new process, by a module pass manager, on a stack of 256 KiB.
+
+time    CPU time less that of an empty manager; the least of up to 5 runs.
+memory  The pages that the first run touches, on a new heap that gives none back, and on its stack.
+        Less than 64 KiB counts as 64 KiB in the ratio, since pages are too coarse to tell.
+
+Our modes must take under a second at the larger size, and at most 25 times the time and 12 times
+the memory of the smaller; the exit status says if they do. The C++ is stopped at a time limit.
+"""
+
+import signal
+import sys
+
+from families import FAMILIES
+from support import cli, fetch
+from support.footprint import Footprint
+from support.pruning import LIMIT
+from support.sides import MODES, Side
+from support.worker import Worker, WorkerError
+
+MAX_SECONDS, MAX_TIME_RATIO, MAX_MEMORY_RATIO = 1, 25, 12
+RESOLUTION = 64 * 1024
+
+
+def footprint(
+    side: str, family: str, size: int, limit: int = LIMIT, repeat: int = 5, cpu_limit: float = 60
+) -> Footprint | None:
+    """None if the time limit was reached."""
+    with Worker(Side(side), "support.footprint") as worker:
+        try:
+            result: Footprint = worker.call("measure", family, size, limit, repeat, cpu_limit)
+        except WorkerError as error:
+            if error.status == -signal.SIGPROF:
+                return None
+            raise
+    return result
+
+
+def judge(small: Footprint | None, large: Footprint | None, stopped: str) -> tuple[list[str], bool]:
+    """The cells of one row, and whether it is within the limits."""
+    times = [f"{each.seconds * 1e3:,.2f}" if each else stopped for each in (small, large)]
+    sizes = [f"{each.bytes // 1024:,}" if each else "" for each in (small, large)]
+    if not (small and large):
+        return [*times, "", *sizes, "", ""], False
+    slower = large.seconds / small.seconds
+    bigger = max(large.bytes, RESOLUTION) / max(small.bytes, RESOLUTION)
+    within = large.seconds < MAX_SECONDS and slower <= MAX_TIME_RATIO and bigger <= MAX_MEMORY_RATIO
+    return [*times, f"{slower:.1f}", *sizes, f"{bigger:.1f}", f"{large.removed:,}"], within
+
+
+def main() -> None:
+    parser = cli.parser(__doc__)
+    cli.add_list(parser, "--families", FAMILIES)
+    cli.add_list(parser, "--sides", ("stock", "cxx", *MODES), ("stock", "classic", "flow"))
+    parser.add_argument("--size", type=cli.positive, default=1000, help="the smaller size (1000)")
+    parser.add_argument("--limit", type=cli.positive, default=LIMIT, help="subgraph_limit (1000)")
+    parser.add_argument("--seconds", type=cli.positive, default=3, help="the time limit (3)")
+    options = parser.parse_args()
+    fetch.cxx_if_among(options.sides)
+    n, m = options.size, options.size * 10
+    rows, beyond = [], []
+    for family in options.families:
+        cli.progress(family)
+        for side in options.sides:
+            small = footprint(side, family, n, options.limit, cpu_limit=options.seconds)
+            large = small and footprint(side, family, m, options.limit, cpu_limit=options.seconds)
+            cells, within = judge(small, large, f"> {options.seconds * 1000:,}")
+            rows.append([family, side, *cells])
+            if side in ("classic", "flow") and not within:
+                beyond.append(f"{family} ({side})")
+    columns = [
+        f"{unit}, {size}" for unit in ("ms", "KiB") for size in (f"{n:,}", f"{m:,}", "ratio")
+    ]
+    cli.print_table(["family", "side", *columns, f"removed, {m:,}"], rows)
+    if beyond:
+        sys.exit(f"beyond the limits: {', '.join(beyond)}")
+
+
+if __name__ == "__main__":
+    main()

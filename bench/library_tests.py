@@ -1,0 +1,36 @@
+"""Run the libraries' own tests on stock and on refprune, and compare the outcomes test by test.
+
+The tests come from each pinned release (bench/libraries/requirements.txt). fast_hdbscan ships none.
+Of vectorizers', only those of its string encoders run. Each side has its own Numba cache. The exit
+status is 1 if a test that passes on stock does not on ours, or if refprune prints a warning. Logs
+are kept in build/suites for each build and mode, so the same command resumes an interrupted run.
+"""
+
+from support import cli, fetch, shards
+
+# For each library: whether its tests are installed with it, their folder, and pytest's options.
+TESTS = {
+    "napari_graph": (True, "napari_graph/_tests", []),
+    "numba_celltree": (False, "tests", ["--ignore-glob=*/test_demo.py"]),
+    "csr": (False, "tests", ["--hypothesis-profile=nojit", "--hypothesis-seed=0"]),
+    "vectorizers": (True, "vectorizers/tests", ["-k", "bpe or lzcompression"]),
+}
+
+
+def suite(name: str) -> shards.Suite:
+    installed, folder, options = TESTS[name]
+    root = fetch.libraries() if installed else fetch.library_source(name)
+    pytest = ["-m", "pytest", "-p", "support.journal", "-p", "no:cacheprovider", "--capture=no"]
+    arguments = [*pytest, "--quiet", f"--rootdir={root}", str(root / folder), *options]
+    return shards.Suite(name, arguments, [fetch.libraries()])
+
+
+def main() -> None:
+    parser = cli.parser(__doc__)
+    shards.add_arguments(parser, TESTS, shard=1000)
+    options = parser.parse_args()
+    shards.compare([suite(name) for name in options.suites], options, all_on_stock=True)
+
+
+if __name__ == "__main__":
+    main()
