@@ -11,7 +11,7 @@ from support import cli, fetch, shards
 # For each library: whether its tests are installed with it, their folder, and pytest's options.
 TESTS = {
     "napari_graph": (True, "napari_graph/_tests", []),
-    "numba_celltree": (False, "tests", ["--ignore-glob=*/test_demo.py"]),
+    "numba_celltree": (False, "tests", []),
     "csr": (False, "tests", ["--hypothesis-profile=nojit", "--hypothesis-seed=0"]),
     "vectorizers": (True, "vectorizers/tests", ["-k", "bpe or lzcompression"]),
 }

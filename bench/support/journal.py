@@ -39,7 +39,10 @@ def flatten(suite: Any) -> Iterator[unittest.TestCase]:
 
 def main(module: str) -> None:
     faulthandler.enable(LOG)
-    tests = {test.id(): test for test in flatten(unittest.TestLoader().loadTestsFromName(module))}
+    loader = unittest.TestLoader()
+    tests = {test.id(): test for test in flatten(loader.loadTestsFromName(module))}
+    if loader.errors:
+        sys.exit("\n".join(map(str, loader.errors)))
     names = wanted()
     if names is None:
         for name in tests:
@@ -51,6 +54,11 @@ def main(module: str) -> None:
             "failed" if not result.wasSuccessful() else "skipped" if result.skipped else "passed",
             name,
         )
+
+
+def pytest_collectreport(report: Any) -> None:
+    if report.failed:
+        mark("broken", report.nodeid)
 
 
 def pytest_collection_modifyitems(items: list[Any]) -> None:

@@ -21,6 +21,7 @@ from support.journal import MARK
 from support.sides import BUILD, MODES, STOCK, Side, warnings_in
 
 GOOD = ("passed", "skipped")
+ENDED = (*GOOD, "failed", "crashed", "warned")
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,8 @@ class Runner:
 
     def tests(self) -> list[str]:
         log = min(self.folder.glob("list-*.log"), default=None) or self.execute(None)
-        tests = list(read_log(log))
-        if not tests or any("_FailedTest" in test for test in tests):
+        tests = read_log(log)
+        if set(tests.values()) != {"listed"}:
             problem = log.read_text()
             log.unlink()
             sys.exit(f"could not list the tests of {self.suite.name}:\n{problem}")
@@ -86,7 +87,7 @@ class Runner:
 
     def outcomes(self) -> dict[str, str]:
         logs = map(read_log, self.folder.glob("shard-*.log"))
-        return {test: how for log in logs for test, how in log.items() if how != "started"}
+        return {test: how for log in logs for test, how in log.items() if how in ENDED}
 
     def pending(self, tests: Iterable[str]) -> list[str]:
         done = self.outcomes()
@@ -96,7 +97,7 @@ class Runner:
         while pending := self.pending(tests):
             log = self.execute(pending)
             outcomes = read_log(log)
-            if not outcomes:
+            if not outcomes.keys() & pending:
                 raise RuntimeError(f"no test of {self.suite.name} ran: see {log}")
             for test, outcome in outcomes.items():
                 if outcome == "started":
