@@ -6,7 +6,7 @@ status is 1 if a test that passes on stock does not on ours, or if refprune prin
 are kept in build/suites for each build and mode, so the same command resumes an interrupted run.
 """
 
-from support import cli, fetch, shards
+from support import fetch, shards
 
 # For each library: whether its tests are installed with it, their folder, and pytest's options.
 TESTS = {
@@ -25,12 +25,6 @@ def suite(name: str) -> shards.Suite:
     return shards.Suite(name, arguments, [fetch.libraries()])
 
 
-def main() -> None:
-    parser = cli.parser(__doc__)
-    shards.add_arguments(parser, TESTS, shard=1000)
-    options = parser.parse_args()
-    shards.compare([suite(name) for name in options.suites], options, all_on_stock=True)
-
-
 if __name__ == "__main__":
-    main()
+    options = shards.parse_arguments(__doc__, TESTS, shard=1000)
+    shards.compare(list(map(suite, options.suites)), options, all_on_stock=True)

@@ -6,7 +6,7 @@ refprune prints a warning. A crash loses one test. Logs are kept in build/suites
 mode, so the same command resumes an interrupted run; delete a folder there to run it again.
 """
 
-from support import cli, shards
+from support import shards
 
 MODULES = (
     "refop_pruning nrt_refct nrt obj_lifetime try_except exceptions generators struct_ref "
@@ -28,12 +28,6 @@ def suite(name: str) -> shards.Suite:
     return shards.Suite(name, arguments, [], environment, leave_out=".TestParforsRunner.")
 
 
-def main() -> None:
-    parser = cli.parser(__doc__)
-    shards.add_arguments(parser, MODULES, shard=40)
-    options = parser.parse_args()
-    shards.compare([suite(name) for name in options.suites], options, all_on_stock=False)
-
-
 if __name__ == "__main__":
-    main()
+    options = shards.parse_arguments(__doc__, MODULES, shard=40)
+    shards.compare(list(map(suite, options.suites)), options, all_on_stock=False)

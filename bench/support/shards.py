@@ -108,13 +108,15 @@ class Runner:
             cli.progress(f"{self.side.name}, {self.suite.name}: {counts}")
 
 
-def add_arguments(parser: argparse.ArgumentParser, suites: Iterable[str], shard: int) -> None:
+def parse_arguments(description: str, suites: Iterable[str], shard: int) -> argparse.Namespace:
+    parser = cli.parser(description)
     cli.add_list(parser, "--suites", list(suites))
     parser.add_argument("--mode", type=cli.word, choices=MODES, default="flow", help="(flow)")
     parser.add_argument("--jobs", type=cli.positive, default=1, help="shards at once (1)")
     parser.add_argument("--shard", type=cli.positive, default=shard, help=f"tests each ({shard})")
     parser.add_argument("--every", type=cli.positive, default=1, help="run each Nth test (1)")
     parser.add_argument("--report", action="store_true", help="only show the results so far")
+    return parser.parse_args()
 
 
 def compare(suites: list[Suite], options: argparse.Namespace, all_on_stock: bool) -> None:

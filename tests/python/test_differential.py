@@ -15,7 +15,7 @@ def test_edge_and_fault_files():
 
 
 def test_captured_modules(tmp_path):
-    for name in ("stack_vm", "typed_list_index"):
+    for name in ("stack_vm", "rarely_used_args"):
         capture.record(BENCH / f"workloads/{name}.py", tmp_path)
     modules = sorted(tmp_path.glob("*.bc"))
     assert {path.name.split(".")[1] for path in modules} == {"function", "cheap", "full"}
