@@ -1,0 +1,119 @@
+//! What a call may do, from the callee's body.
+//!
+//! A callee is harmless when it never lowers an existing object's count below what it was on
+//! entry: each of its decrefs cancels an incref of its own, or frees a fresh object that owns
+//! nothing.
+
+use crate::analysis::owned;
+use crate::model::{Budget, Function, Graph, NULL, Op, Val};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Claim {
+    /// The pointer is not kept.
+    #[default]
+    Borrows,
+    /// The pointer may be kept or returned, but with a reference that the callee acquires.
+    Shares,
+    /// One of the caller's references may be taken.
+    Takes,
+}
+
+/// The default is the best case, from which the search for a recursive function's summary starts.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Summary {
+    pub releases: bool,
+    /// By parameter.
+    pub claims: Vec<Claim>,
+    /// The offsets in the result that hold null or a fresh object, to which nothing else points.
+    pub fresh: Vec<i64>,
+}
+
+/// How a function's values meet its callers.
+#[derive(Default)]
+pub struct Interface {
+    /// The pointers in each parameter.
+    pub parameters: Vec<Vec<Val>>,
+    /// The pointers stored in the result, with their offsets. Empty if others may be.
+    pub results: Vec<(i64, Val)>,
+}
+
+pub fn summarise(function: &Function, interface: &Interface) -> Option<Summary> {
+    let values = &function.values;
+    let mut releases = function.events.iter().any(|event| event.op == Op::Release);
+    // The webs that have refops, and of those the ones that may end short of a reference.
+    let (mut counted, mut short) =
+        (vec![false; values.web_count()], vec![false; values.web_count()]);
+
+    if function.events.iter().any(|event| event.is_incref() || event.is_decref()) {
+        let graph = Graph::new(function);
+        let ownership = owned::analyse(function, &graph, &Budget::of(function))?;
+        for &node in &graph.postorder {
+            let mut held = ownership.forward[node].clone();
+            for event in &function.events[graph.nodes[node].events.clone()] {
+                if let Op::Incref(value) | Op::Decref(value) = event.op {
+                    counted[values.web_id(value)] = true;
+                    let (web, own) = (values.web(value), owned::acquired(values, &held, value) > 0);
+                    // A +1 result may have been taken out of a field, or own anything.
+                    releases |=
+                        event.is_decref() && value != NULL && !web.plain && (web.results || !own);
+                }
+                owned::step(values, event.op, &mut held);
+            }
+            if graph.is_exit(node) {
+                for (value, _) in held.iter().filter(|&(_, count)| count < 0) {
+                    // An argument's own surplus covers what was stored before its incref.
+                    let mut arguments = interface
+                        .parameters
+                        .iter()
+                        .flatten()
+                        .filter(|&&each| values.web_id(each) == value);
+                    short[value] |= arguments.any(|&each| owned::acquired(values, &held, each) < 0);
+                }
+            }
+        }
+    }
+
+    let mut returned = vec![None; values.web_count()];
+    let mut twice = vec![false; values.web_count()];
+    for &(offset, value) in &interface.results {
+        twice[values.web_id(value)] |=
+            returned[values.web_id(value)].replace(offset).is_some_and(|other| other != offset);
+    }
+    let claim = |&value: &Val| {
+        let (web, id) = (values.web(value), values.web_id(value));
+        match () {
+            _ if web.opaque || short[id] || !counted[id] && (web.escaped || web.returned) => {
+                Claim::Takes
+            }
+            _ if web.shared || web.returned => Claim::Shares,
+            _ => Claim::Borrows,
+        }
+    };
+    let claims = interface
+        .parameters
+        .iter()
+        .map(|pointers| pointers.iter().map(claim).max().unwrap_or_default())
+        .collect();
+
+    let is_fresh = |value| {
+        value == NULL
+            || values.web(value).plain && !values.web(value).shared && !twice[values.web_id(value)]
+    };
+    let mut results = interface.results.clone();
+    results.sort_unstable();
+    let offsets = results
+        .chunk_by(|a, b| a.0 == b.0)
+        .filter(|stores| stores.iter().all(|&(_, value)| is_fresh(value)));
+    Some(Summary { releases, claims, fresh: offsets.map(|stores| stores[0].0).collect() })
+}
+
+impl Summary {
+    /// Widens a guess at a recursive function's summary, and returns whether it changed.
+    pub fn absorb(&mut self, found: &Summary) -> bool {
+        let before = self.clone();
+        self.releases |= found.releases;
+        self.claims.resize(found.claims.len(), Claim::Borrows);
+        self.claims.iter_mut().zip(&found.claims).for_each(|(own, &other)| *own = other.max(*own));
+        *self != before
+    }
+}

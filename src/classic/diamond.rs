@@ -1,0 +1,86 @@
+//! An incref cancels a decref that post-dominates it, when no block between them has a decref.
+//!
+//! ```text
+//!     incref p
+//!      ╱    ╲
+//!      ╲    ╱
+//!     decref p
+//! ```
+
+use super::{Refop, Rules, roots};
+use crate::model::{Block, all};
+
+impl Rules<'_> {
+    pub(super) fn diamonds(&mut self, count: &mut usize) -> Option<()> {
+        let nearest = self.nearest_decrefs();
+        for at in 0..self.increfs.len() {
+            let incref = self.increfs[at];
+            // The tail is the only block with a decref that the head reaches first.
+            let hopeless =
+                |tail| self.decrefs[tail] > 0 && self.first_decref(tail, incref.value).is_none();
+            if self.decrefs[incref.block] > 0 || nearest[incref.block].is_none_or(hopeless) {
+                continue;
+            }
+            if let Some(decref) = self.only_way_on(incref)?
+                && self.entered_only_from(incref.block, &[decref.block], false)?
+            {
+                self.propose(incref, &[decref], &[], count)?;
+            }
+        }
+        Some(())
+    }
+
+    /// For each block, a block with a decref that it reaches through no other such block.
+    /// A block that has a decref itself may lose it, so it gets one of its successors' too.
+    fn nearest_decrefs(&mut self) -> Vec<Option<Block>> {
+        let mut nearest = vec![None; self.function.blocks.len()];
+        self.stack.clear();
+        self.stack.extend(all::<Block>(nearest.len()).filter(|&block| self.decrefs[block] > 0));
+        while let Some(block) = self.stack.pop() {
+            let found = if self.decrefs[block] > 0 { Some(block) } else { nearest[block] };
+            for &before in self.predecessors.of(block) {
+                if nearest[before].is_none() {
+                    nearest[before] = found;
+                    self.stack.extend(Some(before).filter(|&before| self.decrefs[before] == 0));
+                }
+            }
+        }
+        nearest
+    }
+
+    /// The related decref whose block post-dominates the incref's, with no decref in between.
+    fn only_way_on(&mut self, incref: Refop) -> Option<Option<Refop>> {
+        let mut tail = None;
+        let mut between = Vec::new();
+        self.seen.clear();
+        self.seen.insert(incref.block);
+        self.stack.clear();
+        self.stack.push(incref.block);
+        while let Some(block) = self.stack.pop() {
+            let successors = self.function.successors.of(block);
+            self.budget.spend(1 + successors.len())?;
+            if successors.is_empty() {
+                return Some(None);
+            }
+            between.push(block);
+            for &next in successors {
+                if !self.seen.insert(next) {
+                    continue;
+                }
+                if self.decrefs[next] == 0 {
+                    self.stack.push(next);
+                    continue;
+                }
+                let related = self.first_decref(next, incref.value);
+                if related.is_none() || tail.is_some() {
+                    return Some(None);
+                }
+                tail = related;
+            }
+        }
+        let roots = self
+            .roots
+            .get_or_insert_with(|| roots::find(&self.function.successors, &self.predecessors));
+        Some(tail.filter(|_| !between.iter().any(|&block| roots[block])))
+    }
+}

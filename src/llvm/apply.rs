@@ -1,0 +1,138 @@
+//! Carries out a plan: moves decrefs, puts refops on edges, and erases the dropped ones.
+
+use super::Handles;
+use super::ir::{Builder, Value};
+use crate::Changed;
+use crate::model::{Block, Edge, Function, Graph, Place, Plan, Val, Via, all};
+use std::collections::BTreeMap;
+
+/// The increfs and the decrefs that go on one edge.
+type Refops = [Vec<Val>; 2];
+
+/// `graph` is needed only by a plan that inserts refops.
+pub fn apply(
+    llvm: Value,
+    function: &Function,
+    graph: Option<&Graph>,
+    handles: &Handles,
+    plan: &Plan,
+) -> Changed {
+    let mut changed = Changed::Nothing;
+    for block in all::<Block>(function.blocks.len()) {
+        for event in function.events[function.blocks[block].events.clone()]
+            .iter()
+            .filter(|event| !plan.dropped[event.inst])
+        {
+            let position = match event.place {
+                Place::Home => None,
+                Place::Beside(anchor) => handles.insts[anchor].next(),
+                Place::End => Some(handles.blocks[block].end()),
+            };
+            if let Some(position) =
+                position.filter(|&position| position != handles.insts[event.inst])
+            {
+                handles.insts[event.inst].move_before(position);
+                changed = Changed::Instructions;
+            }
+        }
+    }
+    if let Some(graph) = graph {
+        changed = changed.max(Inserter { llvm, graph, handles }.insert(plan));
+    }
+    for (refop, _) in handles.insts.iter().zip(&plan.dropped).filter(|(_, dropped)| **dropped) {
+        refop.erase();
+        changed = changed.max(Changed::Instructions);
+    }
+    changed
+}
+
+struct Inserter<'a> {
+    llvm: Value,
+    graph: &'a Graph,
+    handles: &'a Handles,
+}
+
+impl Inserter<'_> {
+    fn insert(&self, plan: &Plan) -> Changed {
+        let mut edges = BTreeMap::<Edge, Refops>::new();
+        for (kind, refops) in [&plan.paybacks, &plan.cleanups].into_iter().enumerate() {
+            refops
+                .iter()
+                .for_each(|&(edge, value)| edges.entry(edge).or_default()[kind].push(value));
+        }
+        let changed = if edges.is_empty() { Changed::Nothing } else { Changed::Instructions };
+
+        let mut selects = BTreeMap::<_, [Vec<Val>; 2]>::new();
+        // The sources that bring equal refops to one block share a landing block.
+        let mut landings = BTreeMap::<(Block, Refops), Vec<_>>::new();
+        for (edge, refops) in edges {
+            let edge = &self.graph.edges[edge];
+            match edge.via {
+                Via::Select(select, arm) => {
+                    [selects.entry(select).or_default()[usize::from(arm)], _] = refops
+                }
+                Via::Branch(from, _) if self.graph.successors.of(edge.from).len() == 1 => {
+                    self.emit(self.handles.blocks[from].end(), &refops)
+                }
+                Via::Branch(_, to) if self.graph.predecessors.of(edge.to).len() == 1 => {
+                    self.emit(self.handles.blocks[to].start(), &refops)
+                }
+                Via::Branch(from, to) => {
+                    landings.entry((to, refops)).or_default().push(self.handles.blocks[from])
+                }
+            }
+        }
+        for (select, arms) in selects {
+            self.emit_selected(self.handles.insts[select], arms);
+        }
+        for ((to, refops), sources) in &landings {
+            self.emit(self.handles.blocks[*to].split(sources).end(), refops);
+        }
+        if landings.is_empty() { changed } else { Changed::Blocks }
+    }
+
+    fn sample(&self, kind: usize) -> Value {
+        self.handles.insts[self.handles.samples[kind]
+            .expect("a plan inserts only the kinds of refop that it found")]
+    }
+
+    fn emit(&self, position: Value, refops: &Refops) {
+        let builder = Builder::before(position);
+        for (kind, values) in refops.iter().enumerate() {
+            values.iter().for_each(|&value| {
+                builder.call_like(self.sample(kind), self.pointer(&builder, value))
+            });
+        }
+    }
+
+    /// Increfs the values of whichever arm `select` takes. An arm with fewer is filled with null.
+    fn emit_selected(&self, select: Value, [mut no, mut yes]: [Vec<Val>; 2]) {
+        let (builder, incref) = (Builder::before(select), self.sample(0));
+        while let Some(first) = yes.pop().map(Some).or_else(|| (!no.is_empty()).then_some(None)) {
+            let same = no.iter().position(|&value| Some(value) == first);
+            let second = same.map(|at| no.swap_remove(at)).or_else(|| no.pop());
+            let pointer = |value: Option<Val>| {
+                value.map_or(incref.operand(0).type_of().null(), |value| {
+                    self.pointer(&builder, value)
+                })
+            };
+            let chosen = if same.is_some() {
+                pointer(first)
+            } else {
+                builder.select(select.operand(0), pointer(first), pointer(second))
+            };
+            builder.call_like(incref, chosen);
+        }
+    }
+
+    /// A value as a pointer, taken out of its aggregate if need be.
+    fn pointer(&self, builder: &Builder, value: Val) -> Value {
+        let (module, (mut whole, mut offset)) = (self.llvm.module(), self.handles.values[value]);
+        while !whole.type_of().is_pointer() {
+            let index = module.member_at(whole.type_of(), offset);
+            offset -= module.member(whole.type_of(), index).1;
+            whole = builder.extract(whole, index);
+        }
+        whole
+    }
+}

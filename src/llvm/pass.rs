@@ -1,0 +1,20 @@
+//! The Rust side of `pass.h` and `plugin.cpp`.
+
+use crate::{Changed, Options};
+use libc::c_void;
+use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
+
+#[repr(C)]
+pub struct Job {
+    pub on_module: unsafe extern "C" fn(LLVMModuleRef, &Options) -> Changed,
+    pub on_function: unsafe extern "C" fn(LLVMValueRef, &Options) -> Changed,
+    pub options: Options,
+}
+
+type Parse = unsafe extern "C" fn(name: *const u8, length: usize, found: *mut Job) -> bool;
+
+unsafe extern "C" {
+    pub fn shim_add_to_module(manager: *mut c_void, job: &Job);
+    pub fn shim_add_to_function(manager: *mut c_void, job: &Job);
+    pub fn shim_register(builder: *mut c_void, parse: Parse);
+}

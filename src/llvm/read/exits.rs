@@ -1,0 +1,159 @@
+//! Finds the edges from which every path returns an error.
+//!
+//! It follows the returned status backwards through phis. A status that is not a constant is an
+//! error once the branches on the way have ruled out every normal one.
+
+use crate::llvm::ir::{BasicBlock, Opcode, Shape, Value};
+use crate::llvm::skeleton::Cfg;
+use crate::model::Block;
+use crate::numba::{NORMAL_STATUSES, STOP_ITERATION};
+use llvm_sys::LLVMIntPredicate::*;
+use rustc_hash::FxHashMap;
+
+/// How far into a condition or a status's definition we look.
+const DEPTH: u32 = 4;
+
+/// What every path from a point returns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Error,
+    /// An error, unless this value is one of the normal statuses whose flags are set.
+    Unless(Value, [bool; 3]),
+    Unknown,
+}
+
+/// `postorder` holds the reachable blocks. The result is sorted.
+pub fn failing_edges(cfg: &Cfg, postorder: &[Block], numba: bool) -> Vec<(Block, Block)> {
+    let classify = |status: Value, open: [bool; 3]| {
+        let possible: [bool; 3] =
+            std::array::from_fn(|at| open[at] && may_be(status, NORMAL_STATUSES[at], DEPTH));
+        match status.as_integer() {
+            _ if !matches!(status.type_of().shape(), Shape::Integer(32)) => Exit::Unknown,
+            Some(constant) if !numba && constant < 0 => Exit::Unknown,
+            _ if possible == [false; 3] && (numba || status.is_constant()) => Exit::Error,
+            _ if status.is_constant() => Exit::Unknown,
+            _ => Exit::Unless(status, possible),
+        }
+    };
+
+    let mut exits = vec![Exit::Unknown; cfg.blocks.len()];
+    // The operands of status phis: one may have as many as the function has blocks.
+    let mut operands: FxHashMap<Value, FxHashMap<BasicBlock, Value>> = FxHashMap::default();
+    let mut failing = Vec::new();
+    for &block in postorder {
+        let (here, last) = (cfg.blocks[block], cfg.blocks[block].terminator());
+        let mut exit = match last.opcode() {
+            Opcode::Ret => {
+                last.operands().next().map_or(Exit::Unknown, |status| classify(status, [true; 3]))
+            }
+            Opcode::Br | Opcode::Switch | Opcode::Unreachable => Exit::Error,
+            _ => Exit::Unknown,
+        };
+        for &next in cfg.successors.of(block) {
+            let there = cfg.blocks[next];
+            let onward = match exits[next] {
+                Exit::Unless(status, open) => {
+                    let status = match status.opcode() {
+                        Opcode::NotAnInstruction => Some(status),
+                        _ if status.block() != there => Some(status),
+                        Opcode::Phi => Some(
+                            operands.entry(status).or_insert_with(|| status.incoming().collect())
+                                [&here],
+                        ),
+                        _ => None,
+                    };
+                    status.map_or(Exit::Unknown, |status| {
+                        let taken = |at: usize| {
+                            target(here, status, NORMAL_STATUSES[at])
+                                .is_none_or(|target| target == there)
+                        };
+                        classify(status, std::array::from_fn(|at| open[at] && taken(at)))
+                    })
+                }
+                known => known,
+            };
+            if onward == Exit::Error && (numba || cfg.raises[next]) {
+                failing.push((block, next));
+            }
+            exit = match (exit, onward) {
+                (Exit::Error, other) | (other, Exit::Error) => other,
+                (Exit::Unless(a, x), Exit::Unless(b, y)) if a == b => {
+                    Exit::Unless(a, std::array::from_fn(|at| x[at] || y[at]))
+                }
+                _ => Exit::Unknown,
+            };
+        }
+        exits[block] = exit;
+    }
+    failing.sort_unstable();
+    failing
+}
+
+/// Whether `status`, if this function returns it, may be the normal status `normal`.
+fn may_be(status: Value, normal: i64, depth: u32) -> bool {
+    let any = |values: &mut dyn Iterator<Item = Value>| {
+        values.enumerate().any(|(seen, value)| seen > 8 || may_be(value, normal, depth - 1))
+    };
+    match status.opcode() {
+        Opcode::Call => {
+            normal != STOP_ITERATION
+                && (!matches!(status.type_of().shape(), Shape::Integer(32))
+                    || status.may_return(normal))
+        }
+        Opcode::Phi if depth > 0 => any(&mut status.incoming().map(|(_, value)| value)),
+        Opcode::Select if depth > 0 => any(&mut status.operands().skip(1)),
+        _ => status.as_integer().is_none_or(|constant| constant == normal),
+    }
+}
+
+/// Where `block` goes when `status` has this value, if that alone decides it.
+fn target(block: BasicBlock, status: Value, value: i64) -> Option<BasicBlock> {
+    let last = block.terminator();
+    match last.opcode() {
+        _ if status.is_constant() => None,
+        Opcode::Switch => {
+            evaluate(last.operand(0), status, value, DEPTH).map(|chosen| last.switch_target(chosen))
+        }
+        Opcode::Br if block.successors().count() == 2 => block
+            .successors()
+            .nth(usize::from(evaluate(last.operand(0), status, value, DEPTH)? == 0)),
+        _ => None,
+    }
+}
+
+/// The value of `expression`, sign-extended, when `status` has this value.
+fn evaluate(expression: Value, status: Value, value: i64, depth: u32) -> Option<i64> {
+    if expression == status {
+        return Some(value);
+    }
+    let Shape::Integer(bits @ ..=64) = expression.type_of().shape() else { return None };
+    let operand = |index| evaluate(expression.operand(index), status, value, depth.checked_sub(1)?);
+    let result = match expression.opcode() {
+        Opcode::NotAnInstruction => expression.as_integer()?,
+        Opcode::Freeze => operand(0)?,
+        Opcode::Add => operand(0)?.wrapping_add(operand(1)?),
+        Opcode::And => operand(0)? & operand(1)?,
+        Opcode::Or => operand(0)? | operand(1)?,
+        Opcode::Xor => operand(0)? ^ operand(1)?,
+        Opcode::Select => operand(if operand(0)? != 0 { 1 } else { 2 })?,
+        Opcode::ICmp => {
+            let (a, b) = (operand(0)?, operand(1)?);
+            // Sign extension keeps the unsigned order too.
+            let (signed, unsigned) = (a.cmp(&b), (a as u64).cmp(&(b as u64)));
+            i64::from(match expression.predicate() {
+                LLVMIntEQ => signed.is_eq(),
+                LLVMIntNE => signed.is_ne(),
+                LLVMIntSGT => signed.is_gt(),
+                LLVMIntSGE => signed.is_ge(),
+                LLVMIntSLT => signed.is_lt(),
+                LLVMIntSLE => signed.is_le(),
+                LLVMIntUGT => unsigned.is_gt(),
+                LLVMIntUGE => unsigned.is_ge(),
+                LLVMIntULT => unsigned.is_lt(),
+                LLVMIntULE => unsigned.is_le(),
+            })
+        }
+        _ => return None,
+    };
+    Some(result << (64 - bits) >> (64 - bits))
+}

@@ -1,0 +1,235 @@
+//! Turns the scan's notes into the model.
+
+use super::calls::{Effect, returns_reference};
+use super::slots::base_of;
+use super::{Note, Read, Reader};
+use crate::callees::Interface;
+use crate::llvm::Handles;
+use crate::llvm::ir::{Opcode, Traits, Value};
+use crate::model::{
+    Block, BlockFacts, Event, Function, HeapUse, Id, Inst, Lists, Move, NULL, Op, Origin, Place,
+    Val, Values, all,
+};
+use rustc_hash::FxHashSet;
+
+/// How many instructions may lie between a call and the load of its result.
+const RESULT_DISTANCE: usize = 512;
+
+impl Reader<'_> {
+    pub(super) fn finish(
+        mut self,
+        failing: Vec<(Block, Block)>,
+        after_failure: &[bool],
+    ) -> Option<Read> {
+        let parameters = self
+            .function
+            .parameters()
+            .map(|each| Some(self.pointers.inside(each)?.iter().map(|found| found.1).collect()));
+        let parameters = parameters.collect::<Option<_>>()?;
+        let (values, counted) = self.webs();
+        let is_counted = |value: Val| counted[values.web_id(value)];
+        let on_stack = all::<Val>(values.len()).any(|value| {
+            is_counted(value) && base_of(self.pointers.all[value].0).opcode() == Opcode::Alloca
+        });
+
+        let mut blocks: Vec<_> = (self.cfg.raises.iter().zip(after_failure))
+            .map(|(&raises, near)| BlockFacts {
+                events: 0..0,
+                raises,
+                heap: near.then_some(HeapUse::Never),
+            })
+            .collect();
+        let mut handles = Handles::default();
+        let mut events: Vec<Event> = Vec::new();
+        let mut selects: Vec<[Vec<Move>; 2]> = Vec::new();
+        let mut notes = self.notes.iter().peekable();
+        for block in all::<Block>(blocks.len()) {
+            let start = events.len();
+            while let Some(&(_, inst, ref note)) = notes.next_if(|note| note.0 == block) {
+                let next = Inst::new(events.len());
+                let open_group = events[start..]
+                    .last()
+                    .filter(|last| matches!(last.op, Op::Select(_)))
+                    .map(|last| last.inst);
+                let mut emit = |op| {
+                    events.push(Event { op, inst: Inst::new(events.len()), place: Place::Home });
+                    handles.insts.push(inst);
+                };
+                match *note {
+                    Note::Event(Op::Give(value) | Op::Return(value)) if !is_counted(value) => {}
+                    Note::Event(op) => emit(op),
+                    Note::LifetimeEnd if on_stack => emit(Op::Barrier),
+                    Note::HeapUse => blocks[block].heap = Some(HeapUse::Until(next)),
+                    Note::Definition => {
+                        for &offset in self.pointers.layouts.pointers(inst.type_of())?.iter() {
+                            self.pointers
+                                .known((inst, offset))
+                                .into_iter()
+                                .filter(|&value| is_counted(value))
+                                .for_each(|value| emit(Op::Define(value)));
+                        }
+                    }
+                    Note::Select(to, arms) if is_counted(to) => {
+                        let independent = selects.last().is_some_and(|group| {
+                            group[0].len() < 64
+                                && group[0].iter().all(|each| !arms.contains(&each.to))
+                        });
+                        if let Some(group) = open_group
+                            && independent
+                            && handles.insts[group].operand(0) == inst.operand(0)
+                        {
+                            handles.insts[group] = inst;
+                        } else {
+                            events.push(Event {
+                                op: Op::Select(selects.len() as u32),
+                                inst: next,
+                                place: Place::Home,
+                            });
+                            handles.insts.push(inst);
+                            selects.push(Default::default());
+                        }
+                        selects
+                            .last_mut()?
+                            .iter_mut()
+                            .zip(arms)
+                            .for_each(|(moves, from)| moves.push(Move { to, from }));
+                    }
+                    _ => {}
+                }
+            }
+            blocks[block].events = start..events.len();
+        }
+
+        self.phis.retain(|(_, each)| is_counted(each.to));
+        self.phis.sort_unstable_by_key(|&(edge, each)| (edge, each.to));
+        self.phis.dedup_by_key(|&mut (edge, each)| (edge, each.to));
+        let can_insert = self.plain_branches && choose_samples(&events, &mut handles);
+        if self
+            .retptr
+            .is_none_or(|retptr| self.slot(retptr).written_blindly || self.slot(retptr).captured)
+        {
+            self.results.clear();
+        }
+        handles.blocks = self.cfg.blocks;
+        handles.values = self.pointers.all;
+        let (successors, phis, numba) = (self.cfg.successors, self.phis, self.retptr.is_some());
+        let function = Function {
+            events,
+            blocks,
+            successors,
+            values,
+            phis,
+            selects,
+            failing,
+            numba,
+            can_insert,
+        };
+        Some(Read { function, handles, interface: Interface { parameters, results: self.results } })
+    }
+
+    /// The values, and for each web whether it has a refop.
+    fn webs(&mut self) -> (Values, Vec<bool>) {
+        let selected = self.notes.iter().filter_map(|note| match note.2 {
+            Note::Select(to, arms) => Some(arms.map(|from| (to, from))),
+            _ => None,
+        });
+        let joined =
+            self.phis.iter().map(|(_, each)| (each.to, each.from)).chain(selected.flatten());
+        let mut values = Values::new(vec![Origin::Opaque; self.pointers.all.len()], joined);
+
+        let mut counted = vec![false; values.web_count()];
+        for (_, _, note) in &self.notes {
+            match *note {
+                Note::Event(Op::Incref(value) | Op::Decref(value)) => {
+                    counted[values.web_id(value)] = value != NULL
+                }
+                Note::Event(Op::Return(value)) => values.web_mut(value).returned = true,
+                Note::Event(Op::Give(value)) | Note::Shared(value) => {
+                    let web = values.web_mut(value);
+                    web.shared = true;
+                    web.escaped |= matches!(note, Note::Event(_));
+                }
+                _ => {}
+            }
+        }
+
+        let predecessors = self.cfg.successors.reversed();
+        let mut claimed = FxHashSet::default();
+        for value in all::<Val>(values.len()).skip(1) {
+            let (source, offset) = self.pointers.all[value];
+            let matters = counted[values.web_id(value)] || values.web(value).returned;
+            let origin = match source.opcode() {
+                Opcode::Phi | Opcode::Select => Origin::Merge,
+                Opcode::Call if source.type_of().is_pointer() => {
+                    Effect::of(source, self.summaries, true).origin
+                }
+                Opcode::Load if matters => self
+                    .loaded(source, offset, &predecessors, &mut claimed)
+                    .unwrap_or(Origin::Borrowed),
+                Opcode::Load | Opcode::Call | Opcode::Invoke => Origin::Borrowed,
+                _ if source.is_argument() => Origin::Argument,
+                _ => Origin::Opaque,
+            };
+            values.settle(value, origin);
+            // Its incref may be for a copy of the memory that it was loaded from.
+            let copied = self.copies_blindly
+                && source.opcode() == Opcode::Load
+                && (origin == Origin::Borrowed);
+            values.web_mut(value).escaped |= copied || origin == Origin::Opaque;
+        }
+        (values, counted)
+    }
+
+    /// The origin of a loaded pointer, if it is the first reading of a call's +1 result.
+    fn loaded(
+        &mut self,
+        load: Value,
+        inner: u64,
+        predecessors: &Lists<Block>,
+        claimed: &mut FxHashSet<(Value, i64)>,
+    ) -> Option<Origin> {
+        let (slot, offset) = self.module.strip_offset(load.operand(0));
+        let offset = offset.wrapping_add(inner as i64);
+        if slot.opcode() != Opcode::Alloca || self.slot(slot).captured {
+            return None;
+        }
+        let earlier = std::iter::successors(Some(load), |inst| {
+            inst.previous().or_else(|| match predecessors.of(self.cfg.ids[&inst.block()]) {
+                [first, rest @ ..] if rest.iter().all(|other| other == first) => {
+                    Some(self.cfg.blocks[*first].terminator())
+                }
+                _ => None,
+            })
+        });
+        let call = earlier.take(RESULT_DISTANCE).find(|inst| match inst.opcode() {
+            Opcode::Store => base_of(inst.operand(1)) == slot,
+            Opcode::Call => {
+                !inst.traits().any(Traits::NO_MEMORY)
+                    && inst.operands().any(|operand| base_of(operand) == slot)
+            }
+            _ => false,
+        })?;
+        if !returns_reference(call) || call.operand(0) != slot {
+            return None;
+        }
+        let fresh = self
+            .summaries
+            .get(&call.callee())
+            .is_some_and(|summary| summary.fresh.contains(&offset));
+        claimed.insert((call, offset)).then_some(if fresh { Origin::Fresh } else { Origin::Result })
+    }
+}
+
+/// Picks the refops that new ones imitate, and returns whether they serve for every value anywhere.
+fn choose_samples(events: &[Event], handles: &mut Handles) -> bool {
+    let refops = || events.iter().filter(|event| event.is_incref() || event.is_decref());
+    handles.samples =
+        [refops().find(|event| event.is_incref()), refops().find(|event| event.is_decref())]
+            .map(|event| Some(event?.inst));
+    let mut calls = refops().map(|event| handles.insts[event.inst]);
+    let Some(first) = calls.clone().next() else { return false };
+    calls.all(|call| {
+        call.operand(0).type_of() == first.operand(0).type_of()
+            && call.operands().skip(1).all(Value::is_constant)
+    })
+}

@@ -1,0 +1,109 @@
+//! Gives each pointer one id, however it is wrapped in aggregates, and finds where it comes from.
+
+use crate::llvm::Pointer;
+use crate::llvm::ir::{Module, Opcode, Value};
+use crate::llvm::types::Layouts;
+use crate::model::{Id, NULL, Val};
+use rustc_hash::FxHashMap;
+
+/// A function that wraps a pointer more often than this is left alone.
+const LONGEST_CHAIN: usize = 4096;
+
+pub struct Pointers {
+    module: Module,
+    pub layouts: Layouts,
+    ids: FxHashMap<Pointer, Val>,
+    /// By `Val`. The entry of null is a placeholder.
+    pub all: Vec<Pointer>,
+}
+
+impl Pointers {
+    pub fn new(function: Value) -> Pointers {
+        let module = function.module();
+        Pointers {
+            module,
+            layouts: Layouts::new(module),
+            ids: FxHashMap::default(),
+            all: vec![(function, 0)],
+        }
+    }
+
+    /// The id of a pointer that has one already.
+    pub fn known(&self, pointer: Pointer) -> Option<Val> {
+        self.ids.get(&pointer).copied()
+    }
+
+    /// Every pointer in `value`, with its offset.
+    pub fn inside(&mut self, value: Value) -> Option<Vec<(u64, Val)>> {
+        self.layouts
+            .pointers(value.type_of())?
+            .iter()
+            .map(|&offset| Some((offset, self.id((value, offset))?)))
+            .collect()
+    }
+
+    pub fn id(&mut self, pointer: Pointer) -> Option<Val> {
+        let pointer = self.unwrap(pointer)?;
+        if pointer.0.is_zero() {
+            return Some(NULL);
+        }
+        let next = Val::new(self.all.len());
+        // Each use of undef is a value of its own, or it would join every web to every other.
+        let id =
+            if pointer.0.is_undefined() { next } else { *self.ids.entry(pointer).or_insert(next) };
+        if id == next {
+            self.all.push(pointer);
+        }
+        Some(id)
+    }
+
+    fn unwrap(&self, (mut value, mut offset): Pointer) -> Option<Pointer> {
+        for _ in 0..LONGEST_CHAIN {
+            match value.opcode() {
+                Opcode::ExtractValue => {
+                    offset += self.start_of(value)?;
+                    value = value.operand(0);
+                }
+                Opcode::InsertValue => {
+                    let (start, member) = (self.start_of(value)?, value.operand(1));
+                    if (start..start + self.module.size_of(member.type_of())).contains(&offset) {
+                        (value, offset) = (member, offset - start);
+                    } else {
+                        value = value.operand(0);
+                    }
+                }
+                _ if is_copy(value) => value = value.operand(0),
+                Opcode::NotAnInstruction
+                    if value.is_constant() && !value.type_of().is_pointer() =>
+                {
+                    let index = self.module.member_at(value.type_of(), offset);
+                    offset -= self.module.member(value.type_of(), index).1;
+                    value = value.element(index)?;
+                }
+                _ => return Some((value, offset)),
+            }
+        }
+        None
+    }
+
+    /// The offset of the member that an `insertvalue` or `extractvalue` names.
+    fn start_of(&self, access: Value) -> Option<u64> {
+        let whole = Some(access.operand(0).type_of()).filter(|whole| whole.is_sized())?;
+        let members = access.indices().iter().scan(whole, |of, &index| {
+            let (member, start) = self.module.member(*of, index);
+            *of = member;
+            Some(start)
+        });
+        Some(members.sum())
+    }
+}
+
+/// Whether an instruction gives its first operand back unchanged.
+pub fn is_copy(inst: Value) -> bool {
+    let same_type = || inst.type_of() == inst.operand(0).type_of();
+    match inst.opcode() {
+        Opcode::Freeze | Opcode::BitCast => same_type(),
+        Opcode::Gep => inst.operands().skip(1).all(Value::is_zero) && same_type(),
+        _ => false,
+    }
+}

@@ -1,0 +1,76 @@
+//! How a stack slot, or the function's result, is used.
+
+use super::calls::returns_reference;
+use crate::llvm::ir::{Module, Opcode, Shape, Traits, Value};
+use crate::numba::{self, Helper};
+
+#[derive(Default)]
+pub struct Slot {
+    /// Its address goes where we cannot follow, so anything may read or write it.
+    pub captured: bool,
+    /// A pointer may be read from it, at an offset that we do not know.
+    read_anywhere: bool,
+    /// The offsets that are read.
+    reads: Vec<i64>,
+    /// Something other than a plain store at a known offset may put a pointer in it.
+    pub written_blindly: bool,
+}
+
+impl Slot {
+    pub fn new(module: Module, base: Value) -> Slot {
+        let mut slot = Slot::default();
+        let mut addresses = vec![base];
+        while let Some(address) = addresses.pop() {
+            let offset = Some(module.strip_offset(address))
+                .filter(|stripped| stripped.0 == base)
+                .map(|stripped| stripped.1);
+            for user in address.users() {
+                match user.opcode() {
+                    Opcode::Gep if user.type_of().is_pointer() => addresses.push(user),
+                    Opcode::Load => match (user.type_of().shape(), offset) {
+                        (Shape::Pointer | Shape::Integer(..=64), Some(offset)) => {
+                            slot.reads.push(offset)
+                        }
+                        (Shape::Integer(..=64) | Shape::Other, _) => {}
+                        _ => slot.read_anywhere = true,
+                    },
+                    Opcode::Store if user.operand(0) != address => {
+                        let vector = matches!(user.operand(0).type_of().shape(), Shape::Vector(element) if element.is_pointer());
+                        slot.written_blindly |= vector || offset.is_none();
+                    }
+                    Opcode::ICmp => {}
+                    Opcode::Call if user.traits().any(Traits::LIFETIME) || is_memset(user) => {}
+                    Opcode::Call if numba::helper(user.callee().name()) == Some(Helper::Inert) => {
+                        slot.written_blindly = true
+                    }
+                    Opcode::Call
+                        if returns_reference(user)
+                            && user.operands().skip(1).all(|operand| operand != address) =>
+                    {
+                        slot.read_anywhere = true;
+                        slot.written_blindly = true;
+                    }
+                    _ => slot.captured = true,
+                }
+            }
+        }
+        slot.reads.sort_unstable();
+        slot
+    }
+
+    pub fn is_read_at(&self, offset: i64) -> bool {
+        self.captured || self.read_anywhere || self.reads.binary_search(&offset).is_ok()
+    }
+}
+
+fn is_memset(call: Value) -> bool {
+    call.callee().name().starts_with(b"llvm.memset.")
+}
+
+/// What a pointer is an offset from, even a variable one.
+pub fn base_of(mut pointer: Value) -> Value {
+    while pointer.opcode() == Opcode::Gep {
+        pointer = pointer.operand(0);
+    }
+    pointer
+}

@@ -1,0 +1,181 @@
+//! Dense ids, and the flat tables and graphs that they index.
+
+use std::ops::{Index, IndexMut, Range};
+
+pub trait Id: Copy + Eq {
+    fn new(index: usize) -> Self;
+    fn index(self) -> usize;
+}
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub u32);
+
+        impl Id for $name {
+            fn new(index: usize) -> Self {
+                $name(index as u32)
+            }
+            fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl<T> Index<$name> for Vec<T> {
+            type Output = T;
+            fn index(&self, id: $name) -> &T {
+                &self[id.index()]
+            }
+        }
+
+        impl<T> IndexMut<$name> for Vec<T> {
+            fn index_mut(&mut self, id: $name) -> &mut T {
+                &mut self[id.index()]
+            }
+        }
+    )*};
+}
+
+ids! {
+    /// A basic block, in layout order.
+    Block,
+    /// A part of a block between two groups of selects.
+    Node,
+    /// An edge between nodes.
+    Edge,
+    /// A pointer that may be a counted reference.
+    Val,
+    /// An event, by its position when the function was read.
+    Inst,
+    /// A function that the module defines.
+    Func,
+}
+
+/// The first `count` ids.
+pub fn all<I: Id>(count: usize) -> impl DoubleEndedIterator<Item = I> {
+    (0..count).map(I::new)
+}
+
+/// A list of ids for each id, in one allocation.
+pub struct Lists<I> {
+    ends: Vec<u32>,
+    items: Vec<I>,
+}
+
+impl<I: Id> Lists<I> {
+    pub fn with_capacity(lists: usize) -> Self {
+        Lists { ends: Vec::with_capacity(lists), items: Vec::with_capacity(2 * lists) }
+    }
+
+    pub fn push(&mut self, list: impl IntoIterator<Item = I>) {
+        self.items.extend(list);
+        self.ends.push(self.items.len() as u32);
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Where the list of `id` lies among all items.
+    pub fn span(&self, id: I) -> Range<usize> {
+        let start = id.index().checked_sub(1).map_or(0, |before| self.ends[before]);
+        start as usize..self.ends[id.index()] as usize
+    }
+
+    pub fn of(&self, id: I) -> &[I] {
+        &self.items[self.span(id)]
+    }
+
+    /// The same graph with every edge turned round.
+    pub fn reversed(&self) -> Self {
+        let mut ends = vec![0; self.len()];
+        for to in &self.items {
+            ends[to.index()] += 1;
+        }
+        let mut total = 0;
+        for end in &mut ends {
+            total += std::mem::replace(end, total);
+        }
+        let mut items = self.items.clone();
+        for from in all(self.len()) {
+            for to in self.of(from) {
+                items[ends[to.index()] as usize] = from;
+                ends[to.index()] += 1;
+            }
+        }
+        Lists { ends, items }
+    }
+
+    /// What `roots` reach without entering a `seen` id, each after all that it reaches first.
+    pub fn postorder(&self, roots: impl IntoIterator<Item = I>, seen: &mut [bool]) -> Vec<I> {
+        let (mut order, mut stack) = (Vec::new(), Vec::new());
+        for root in roots {
+            if !std::mem::replace(&mut seen[root.index()], true) {
+                stack.push((root, self.of(root).iter()));
+            }
+            while let Some((id, rest)) = stack.last_mut() {
+                match rest.find(|next| !seen[next.index()]) {
+                    Some(&next) => {
+                        seen[next.index()] = true;
+                        stack.push((next, self.of(next).iter()));
+                    }
+                    None => {
+                        order.push(*id);
+                        stack.pop();
+                    }
+                }
+            }
+        }
+        order
+    }
+
+    /// The strongly connected components, each after those that it reaches.
+    pub fn components(&self) -> Vec<Vec<I>> {
+        let order = self.reversed().postorder(all(self.len()), &mut vec![false; self.len()]);
+        let mut seen = vec![false; self.len()];
+        let found = order.into_iter().rev().map(|root| self.postorder([root], &mut seen));
+        found.filter(|component| !component.is_empty()).collect()
+    }
+}
+
+/// A set of ids that is emptied in constant time.
+pub struct Marks {
+    stamps: Vec<u64>,
+    now: u64,
+}
+
+impl Marks {
+    pub fn new(count: usize) -> Marks {
+        Marks { stamps: vec![0; count], now: 1 }
+    }
+
+    pub fn clear(&mut self) {
+        self.now += 1;
+    }
+
+    /// Returns whether `id` is new to the set.
+    pub fn insert(&mut self, id: impl Id) -> bool {
+        std::mem::replace(&mut self.stamps[id.index()], self.now) != self.now
+    }
+
+    pub fn contains(&self, id: impl Id) -> bool {
+        self.stamps[id.index()] == self.now
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn components_come_callees_first() {
+        let mut calls = Lists::with_capacity(4);
+        for callees in [&[1][..], &[2], &[1, 3], &[]] {
+            calls.push(callees.iter().map(|&callee| Func(callee)));
+        }
+        let mut components = calls.components();
+        components[1].sort();
+        assert_eq!(components, [vec![Func(3)], vec![Func(1), Func(2)], vec![Func(0)]]);
+    }
+}

@@ -1,0 +1,131 @@
+//! A function without LLVM: its blocks, and in each the few events that matter to the counts.
+
+mod budget;
+mod counts;
+mod graph;
+mod ids;
+mod plan;
+mod values;
+
+pub use budget::Budget;
+pub use counts::Counts;
+pub use graph::{EdgeFacts, Graph, Via};
+pub use ids::*;
+pub use plan::{Ownership, Plan};
+use std::ops::Range;
+pub use values::{NULL, Origin, Values};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Op {
+    Incref(Val),
+    Decref(Val),
+    /// The instruction that defines a value other than a phi or select.
+    Define(Val),
+    /// A store, or a call, that may take one reference.
+    Give(Val),
+    /// A store to `%retptr`, which takes one reference on a normal exit.
+    Return(Val),
+    /// A group of selects on one condition, by its index in `Function::selects`.
+    Select(u32),
+    /// A call or an atomic operation that may release anything.
+    Release,
+    /// An instruction that no decref may be moved past.
+    Barrier,
+}
+
+/// Where a decref runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Home,
+    /// Right after the place where that refop stood.
+    Beside(Inst),
+    /// As late in its block as LLVM allows.
+    End,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Event {
+    pub op: Op,
+    pub inst: Inst,
+    pub place: Place,
+}
+
+#[derive(Default)]
+pub struct BlockFacts {
+    pub events: Range<usize>,
+    /// It holds a store to `%excinfo` that Numba tagged as a raise.
+    pub raises: bool,
+    /// Set where an error exit is near: whether, and how late, the block uses the heap.
+    pub heap: Option<HeapUse>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum HeapUse {
+    Never,
+    /// Its last use comes after the events before this one.
+    Until(Inst),
+}
+
+/// A phi or select takes its value from an operand.
+#[derive(Clone, Copy, Debug)]
+pub struct Move {
+    pub to: Val,
+    pub from: Val,
+}
+
+pub struct Function {
+    pub events: Vec<Event>,
+    pub blocks: Vec<BlockFacts>,
+    /// In the terminators' order, repeats included.
+    pub successors: Lists<Block>,
+    pub values: Values,
+    /// The phis' moves, sorted by their edge.
+    pub phis: Vec<((Block, Block), Move)>,
+    /// For each group of selects, the moves when its condition is true, and when it is false.
+    pub selects: Vec<[Vec<Move>; 2]>,
+    /// The edges from which every path returns an error, sorted.
+    pub failing: Vec<(Block, Block)>,
+    /// It has Numba's calling convention.
+    pub numba: bool,
+    /// A refop can be put on any edge.
+    pub can_insert: bool,
+}
+
+impl Function {
+    pub fn new(events: Vec<Event>, blocks: Vec<BlockFacts>, successors: Lists<Block>) -> Function {
+        Function {
+            events,
+            blocks,
+            successors,
+            values: Values::default(),
+            phis: Vec::new(),
+            selects: Vec::new(),
+            failing: Vec::new(),
+            numba: false,
+            can_insert: false,
+        }
+    }
+
+    /// Delays the decrefs in `span` to where its last event, a refop, runs.
+    /// They keep their order, except that those for which `late` holds come last.
+    pub fn gather(&mut self, span: Range<usize>, late: impl Fn(&Event) -> bool) {
+        let events = &mut self.events[span];
+        let Some(&last) = events.last() else { return };
+        let place = if last.place == Place::Home { Place::Beside(last.inst) } else { last.place };
+        for event in events.iter_mut().filter(|event| event.is_decref() && event.inst != last.inst)
+        {
+            event.place = place;
+        }
+        events.sort_by_key(|event| (event.is_decref(), event.is_decref() && late(event)));
+    }
+}
+
+impl Event {
+    pub fn is_decref(&self) -> bool {
+        matches!(self.op, Op::Decref(_))
+    }
+
+    pub fn is_incref(&self) -> bool {
+        matches!(self.op, Op::Incref(_))
+    }
+}

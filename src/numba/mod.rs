@@ -1,0 +1,70 @@
+//! All that we assume about the code that Numba emits. `docs/safety.md` gives the reasons.
+
+use once_cell::sync::Lazy;
+use rustc_hash::FxHashMap;
+use std::ffi::CStr;
+
+pub const INCREF: &CStr = c"NRT_incref";
+pub const DECREF: &CStr = c"NRT_decref";
+/// The first two parameters of a compiled function, whose result is an `i32` status.
+pub const RETPTR: &CStr = c"retptr";
+pub const EXCINFO: &CStr = c"excinfo";
+/// The metadata on the store to `%excinfo` that a `raise` makes.
+pub const RAISE_TAG: &str = "numba_exception_output";
+
+/// A value, `None`, and a generator's end. Every other status is an error.
+pub const NORMAL_STATUSES: [i64; 3] = [0, -2, STOP_ITERATION];
+/// An error when it is a callee's status that the caller passes on.
+pub const STOP_ITERATION: i64 = -3;
+
+/// What a runtime helper may do. `helpers.txt` defines the terms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Helper {
+    Inert,
+    Keeps,
+    Allocates,
+    AllocatesOwner,
+    Releases,
+}
+
+pub fn helper(name: &[u8]) -> Option<Helper> {
+    static TABLE: Lazy<FxHashMap<&[u8], Helper>> = Lazy::new(|| {
+        let rows = include_str!("helpers.txt").lines().filter(|line| !line.starts_with('#'));
+        rows.filter_map(|row| {
+            let mut words = row.split(' ');
+            let (name, effect) = (words.next()?, words.next()?);
+            let helper = match effect {
+                "inert" => Helper::Inert,
+                "keeps" => Helper::Keeps,
+                "allocates" => Helper::Allocates,
+                "allocates-owner" => Helper::AllocatesOwner,
+                _ => Helper::Releases,
+            };
+            Some((name.as_bytes(), helper))
+        })
+        .collect()
+    });
+    TABLE.get(name).copied()
+}
+
+pub fn is_python_api(name: &[u8]) -> bool {
+    name.starts_with(b"Py") || name.starts_with(b"_Py")
+}
+
+/// A generator's `next` has the calling convention, but lends its result: the caller increfs it.
+pub fn lends_result(name: &[u8], parameters: usize) -> bool {
+    parameters == 3 && name.windows(5).any(|part| part == b"4next")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_is_read() {
+        assert_eq!(helper(b"NRT_MemInfo_alloc_aligned"), Some(Helper::Allocates));
+        assert_eq!(helper(b"numba_list_length"), Some(Helper::Inert));
+        assert_eq!(helper(b"numba_dict_delitem"), Some(Helper::Releases));
+        assert_eq!(helper(b"clear"), None);
+    }
+}

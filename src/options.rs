@@ -1,0 +1,138 @@
+//! What users choose: the mode, the subpasses and the size limit.
+
+use crate::guard::warn;
+use once_cell::sync::Lazy;
+use std::str::FromStr;
+
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// llvmlite's C++ pass exactly, faults included.
+    Upstream,
+    /// The same four rules under the safety rule.
+    Classic,
+    /// Classic, then the dataflow planner.
+    Flow,
+}
+
+impl Mode {
+    const DEFAULT: Mode = Mode::Flow;
+
+    pub const fn name(self) -> &'static std::ffi::CStr {
+        match self {
+            Mode::Upstream => c"upstream",
+            Mode::Classic => c"classic",
+            Mode::Flow => c"flow",
+        }
+    }
+
+    /// The mode that `REFPRUNE_MODE` held when it was first asked for.
+    pub fn of_process() -> Mode {
+        static MODE: Lazy<Mode> = Lazy::new(|| {
+            let typed = std::env::var_os("REFPRUNE_MODE").unwrap_or_default();
+            Mode::or(&typed.to_string_lossy(), || Mode::DEFAULT).unwrap_or_else(|why| {
+                warn(&format!(
+                    "REFPRUNE_MODE: {why}; using {}",
+                    Mode::DEFAULT.name().to_string_lossy()
+                ));
+                Mode::DEFAULT
+            })
+        });
+        *MODE
+    }
+
+    /// Reads a mode as typed. A blank one stands for `unset()`.
+    pub(crate) fn or(typed: &str, unset: fn() -> Mode) -> Result<Mode, String> {
+        let typed = typed.trim();
+        if typed.is_empty() {
+            return Ok(unset());
+        }
+        [Mode::Upstream, Mode::Classic, Mode::Flow]
+            .into_iter()
+            .find(|mode| mode.name().to_bytes().eq_ignore_ascii_case(typed.as_bytes()))
+            .ok_or_else(|| {
+                format!("unknown mode {typed:?}; the modes are upstream, classic and flow")
+            })
+    }
+}
+
+/// The bits of the subpass mask.
+pub(crate) mod subpass {
+    pub const PER_BLOCK: u32 = 1;
+    pub const DIAMOND: u32 = 2;
+    pub const FANOUT: u32 = 4;
+    pub const FANOUT_RAISE: u32 = 8;
+    pub const ALL: u32 = 15;
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    pub mode: Mode,
+    /// Unknown bits are ignored.
+    pub subpasses: u32,
+    /// How many edges one fanout search may walk.
+    pub subgraph_limit: usize,
+}
+
+impl Options {
+    /// The mask and limit that Numba uses.
+    pub fn new(mode: Mode) -> Options {
+        Options { mode, subpasses: subpass::ALL, subgraph_limit: 1000 }
+    }
+
+    pub(crate) fn runs(&self, subpasses: u32) -> bool {
+        self.subpasses & subpasses == subpasses
+    }
+}
+
+/// Reads a pipeline's parameters, such as `mode=classic;mask=3;limit=100`.
+impl FromStr for Options {
+    type Err = String;
+
+    fn from_str(parameters: &str) -> Result<Options, String> {
+        fn number<T: FromStr>(key: &str, value: &str) -> Result<T, String> {
+            value.trim().parse().map_err(|_| format!("{key} takes a whole number, not {value:?}"))
+        }
+        let mut options = Options::new(Mode::of_process());
+        for parameter in parameters.split(';').filter(|each| !each.trim().is_empty()) {
+            let (key, value) = parameter.split_once('=').unwrap_or(("", parameter));
+            match key.trim().to_ascii_lowercase().as_str() {
+                "mode" => options.mode = Mode::or(value, Mode::of_process)?,
+                "mask" => options.subpasses = number("mask", value)?,
+                "limit" => options.subgraph_limit = number("limit", value)?,
+                _ => {
+                    return Err(format!(
+                        "unknown parameter {parameter:?}; the parameters are mode=, mask= and limit="
+                    ));
+                }
+            }
+        }
+        Ok(options)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn modes_ignore_case_and_space() {
+        assert_eq!(Mode::or(" Classic\n", || Mode::Flow), Ok(Mode::Classic));
+        assert_eq!(Mode::or("  ", || Mode::Upstream), Ok(Mode::Upstream));
+    }
+
+    #[test]
+    fn an_unknown_mode_stays_on_one_line() {
+        let why = Mode::or("fa\nst", || Mode::Flow).unwrap_err();
+        assert_eq!(why, r#"unknown mode "fa\nst"; the modes are upstream, classic and flow"#);
+    }
+
+    #[test]
+    fn parameters_are_read_or_blamed() {
+        let expected = Options { mode: Mode::Classic, subpasses: 3, subgraph_limit: 7 };
+        assert_eq!("Mode = classic; mask=3;limit= 7;".parse(), Ok(expected));
+        assert!("mask=all".parse::<Options>().unwrap_err().contains("whole number"));
+        assert!("flow".parse::<Options>().unwrap_err().contains("mode="));
+    }
+}
