@@ -61,8 +61,8 @@ def pytest_collectreport(report: Any) -> None:
         mark("broken", report.nodeid)
 
 
-def pytest_collection_modifyitems(items: list[Any]) -> None:
-    names = wanted()
+def pytest_collection_finish(session: Any) -> None:
+    items, names = session.items, wanted()
     if names is None:
         for item in items:
             mark("listed", item.nodeid)
