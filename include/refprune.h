@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+
+#ifndef REFPRUNE_H
+#define REFPRUNE_H
+
+/* Written by cbindgen. To update: BLESS=1 cargo test --release --test header */
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* As in llvm-c/Types.h, so that this header needs none of LLVM's. */
+typedef struct LLVMOpaqueModule *LLVMModuleRef;
+
+/**
+ * An `llvm::FunctionPassManager`.
+ */
+typedef struct OpaqueFunctionPassManager OpaqueFunctionPassManager;
+
+/**
+ * An `llvm::ModulePassManager`.
+ */
+typedef struct OpaqueModulePassManager OpaqueModulePassManager;
+
+typedef struct OpaqueModulePassManager *LLVMModulePassManagerRef;
+
+typedef struct OpaqueFunctionPassManager *LLVMFunctionPassManagerRef;
+
+/**
+ * Instructions removed, by rule.
+ */
+typedef struct PruneStats {
+  size_t basicblock;
+  size_t diamond;
+  size_t fanout;
+  size_t fanout_raise;
+} PruneStats;
+
+typedef struct PruneStats PRUNESTATS;
+
+typedef struct RefpruneOptions {
+  /**
+   * "upstream", "classic" or "flow". Null or empty means the process's mode.
+   */
+  const char *mode;
+  /**
+   * 1 per block, 2 diamond, 4 fanout, 8 fanout with raise. Other bits are ignored.
+   */
+  int subpasses;
+  /**
+   * How many edges one fanout search may walk.
+   */
+  size_t subgraph_limit;
+} RefpruneOptions;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+/**
+ * Adds the pass to a module pass manager. See RefpruneOptions for the mask and the limit.
+ *
+ * # Safety
+ * `manager` is null, which does nothing, or comes from the LLVM that this library is linked to.
+ */
+void LLVMPY_AddRefPrunePass_module(LLVMModulePassManagerRef manager,
+                                   int subpasses,
+                                   size_t subgraph_limit);
+
+/**
+ * Adds the pass to a function pass manager. See RefpruneOptions for the mask and the limit.
+ *
+ * # Safety
+ * `manager` is null, which does nothing, or comes from the LLVM that this library is linked to.
+ */
+void LLVMPY_AddRefPrunePass_function(LLVMFunctionPassManagerRef manager,
+                                     int subpasses,
+                                     size_t subgraph_limit);
+
+/**
+ * Reports what the process has pruned so far, in `buf` and, if `do_print` is set, on stderr.
+ *
+ * # Safety
+ * `buf` is null, which does nothing, or writable.
+ */
+void LLVMPY_DumpRefPruneStats(PRUNESTATS *buf, bool do_print);
+
+/**
+ * Prunes a module without a pass manager, and reports in `removed` what this call removed.
+ * Null `options` mean the process's mode, mask 15 and limit 1000. `removed` may be null.
+ * Returns 0, or changes nothing and returns 1 for a null module or 2 for an unknown mode.
+ *
+ * # Safety
+ * The module is valid IR from the LLVM that this library is linked to, and no other thread uses
+ * its context.
+ */
+int refprune_prune_module(LLVMModuleRef module,
+                          const struct RefpruneOptions *options,
+                          PRUNESTATS *removed);
+
+/**
+ * This library's version, such as "0.1.0". The string lives as long as the library.
+ */
+const char *refprune_version(void);
+
+/**
+ * The process's mode: REFPRUNE_MODE, or the default. The string lives as long as the library.
+ */
+const char *refprune_mode(void);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* REFPRUNE_H */
