@@ -2,7 +2,8 @@
 
 Each member is pruned in a new process, by a module pass manager, on a stack of 256 KiB.
 
-time    CPU time less that of an empty manager; the least of up to 5 runs.
+time    CPU time less that of an empty manager; the least of up to 5 runs. The two sizes take
+        turns on one core.
 memory  The pages that the first run touches, on a new heap that gives none back, and on its stack.
         Less than 64 KiB counts as 64 KiB in the ratio, since pages are too coarse to tell.
 
@@ -12,30 +13,43 @@ the memory of the smaller; the exit status says if they do. The C++ is stopped a
 
 import signal
 import sys
+from contextlib import ExitStack
+from dataclasses import replace
 
 from families import FAMILIES
 from support import cli, fetch
 from support.footprint import Footprint
 from support.pruning import LIMIT
-from support.sides import MODES, Side
+from support.sides import MODES, Side, stay_on_one_core
 from support.worker import Worker, WorkerError
 
 MAX_SECONDS, MAX_TIME_RATIO, MAX_MEMORY_RATIO = 1, 25, 12
 RESOLUTION = 64 * 1024
+MEMBER = "support.footprint:Member"
 
 
-def footprint(
-    side: str, family: str, size: int, limit: int = LIMIT, repeat: int = 5, cpu_limit: float = 60
-) -> Footprint | None:
-    """None if the time limit was reached."""
-    with Worker(Side(side), "support.footprint") as worker:
-        try:
-            result: Footprint = worker.call("measure", family, size, limit, repeat, cpu_limit)
-        except WorkerError as error:
-            if error.status == -signal.SIGPROF:
-                return None
-            raise
-    return result
+def footprints(
+    side: str, family: str, sizes: list[int], limit: int = LIMIT, repeat: int = 5, seconds: int = 60
+) -> list[Footprint | None]:
+    """One for each of the ascending sizes, or None from the first that reached the time limit."""
+    best: dict[int, Footprint] = {}
+    with ExitStack() as stack:
+        workers = {n: stack.enter_context(Worker(Side(side), MEMBER)) for n in sizes}
+        for size, worker in workers.items():
+            worker.call("load", family, size)
+        for _ in range(repeat):
+            try:
+                for size, worker in workers.items():
+                    run = worker.call("prune", limit, seconds)
+                    first = best.get(size, run)
+                    best[size] = replace(first, seconds=min(first.seconds, run.seconds))
+            except WorkerError as error:
+                if error.status != -signal.SIGPROF:
+                    raise
+                break
+            if run.seconds > 2 * MAX_SECONDS:
+                break
+    return [best.get(size) for size in sizes]
 
 
 def judge(small: Footprint | None, large: Footprint | None, stopped: str) -> tuple[list[str], bool]:
@@ -59,13 +73,13 @@ def main() -> None:
     parser.add_argument("--seconds", type=cli.positive, default=3, help="the time limit (3)")
     options = parser.parse_args()
     fetch.cxx_if_among(options.sides)
+    stay_on_one_core()
     n, m = options.size, options.size * 10
     rows, beyond = [], []
     for family in options.families:
         cli.progress(family)
         for side in options.sides:
-            small = footprint(side, family, n, options.limit, cpu_limit=options.seconds)
-            large = small and footprint(side, family, m, options.limit, cpu_limit=options.seconds)
+            small, large = footprints(side, family, [n, m], options.limit, seconds=options.seconds)
             cells, within = judge(small, large, f"> {options.seconds * 1000:,}")
             rows.append([family, side, *cells])
             if side in ("classic", "flow") and not within:

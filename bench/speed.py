@@ -11,14 +11,13 @@ which takes out llvmlite's registration of analyses and instrumentation. The dom
 the C++ asks for count as its own. The sides take turns, module by module, on one core.
 """
 
-import os
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
 import capture
 from support import cli, fetch
-from support.sides import MODES, Side
+from support.sides import MODES, Side, stay_on_one_core
 from support.worker import Worker
 
 BASELINES = ("stock", "cxx")
@@ -27,7 +26,7 @@ BASELINES = ("stock", "cxx")
 def time_sides(sides: list[str], modules: list[Path], repeat: int) -> dict[str, Counter[str]]:
     """For each side, the nanoseconds that each stage took, and the empty managers."""
     totals = {side: Counter[str]() for side in sides}
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    stay_on_one_core()
     with ExitStack() as stack:
         workers = [stack.enter_context(Worker(Side(side), "support.pruning")) for side in sides]
         for done, module in enumerate(modules):

@@ -33,29 +33,30 @@ def touched_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_THREAD).ru_minflt * resource.getpagesize()
 
 
-def measure(family: str, size: int, limit: int, repeat: int, cpu_limit: float) -> Footprint:
-    """Call once in a process. SIGPROF ends it if a pruning takes more than `cpu_limit` seconds."""
-    keep_pages()
-    # Load the pass's own code, which is not what is measured.
-    pruning.prune(FAMILIES[family](3), "module", pruning.ALL, pruning.LIMIT)
-    original = pruning.parse(FAMILIES[family](size))
-    threading.stack_size(STACK_BYTES)
-    samples: list[Footprint] = []
-    # A new thread has a new heap, without the free space that parsing leaves.
-    with ThreadPoolExecutor(1) as thread:
-        while len(samples) < repeat and sum(sample.seconds for sample in samples) < 0.5:
-            with original.clone() as module:
-                warm_up, idle = (pruning.runs(module, "module", None) for _ in range(2))
-                pruner = pruning.runs(module, "module", pruning.ALL, limit)
-                thread.submit(pruning.cpu_seconds, warm_up).result()
-                overhead = thread.submit(pruning.cpu_seconds, idle).result()
-                removed = pruning.removed_so_far()
-                before = thread.submit(touched_bytes).result()
-                signal.setitimer(signal.ITIMER_PROF, cpu_limit)
-                seconds = thread.submit(pruning.cpu_seconds, pruner).result() - overhead
-                signal.setitimer(signal.ITIMER_PROF, 0)
-                touched = thread.submit(touched_bytes).result() - before
-                if not samples:
-                    module.verify()
-                samples.append(Footprint(seconds, touched, pruning.removed_so_far() - removed))
-    return Footprint(min(each.seconds for each in samples), samples[0].bytes, samples[0].removed)
+class Member:
+    """One member of a family. A process takes only one, and only its first run's memory counts."""
+
+    def load(self, family: str, size: int) -> None:
+        keep_pages()
+        # Load the pass's own code, which is not what is measured.
+        pruning.prune(FAMILIES[family](3), "module", pruning.ALL, pruning.LIMIT)
+        self.original = pruning.parse(FAMILIES[family](size))
+        threading.stack_size(STACK_BYTES)
+        # A new thread has a new heap, without the free space that parsing leaves.
+        self.thread = ThreadPoolExecutor(1)
+
+    def prune(self, limit: int, cpu_limit: float) -> Footprint:
+        """SIGPROF ends the process if this takes more than `cpu_limit` seconds."""
+        submit = self.thread.submit
+        with self.original.clone() as module:
+            warm_up, idle = (pruning.runs(module, "module", None) for _ in range(2))
+            pruner = pruning.runs(module, "module", pruning.ALL, limit)
+            submit(pruning.cpu_seconds, warm_up).result()
+            overhead = submit(pruning.cpu_seconds, idle).result()
+            removed, before = pruning.removed_so_far(), submit(touched_bytes).result()
+            signal.setitimer(signal.ITIMER_PROF, cpu_limit)
+            seconds = submit(pruning.cpu_seconds, pruner).result() - overhead
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            touched = submit(touched_bytes).result() - before
+            module.verify()
+        return Footprint(seconds, touched, pruning.removed_so_far() - removed)

@@ -4,6 +4,7 @@ import argparse
 import hashlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -13,8 +14,10 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
-from importlib import metadata, resources
+from importlib import metadata
 from pathlib import Path
+
+import llvmlite.binding as llvm
 
 from support import cli
 from support.journal import MARK
@@ -47,8 +50,11 @@ def read_log(log: Path) -> dict[str, str]:
 
 @cache
 def our_build() -> str:
-    library = resources.files("llvmlite.binding") / "libllvmlite.so"
-    return f"-{hashlib.sha256(library.read_bytes()).hexdigest()[:12]}"
+    """A digest of the pass's code, which is in llvmlite's library or in one that it loads."""
+    llvm.dump_refprune_stats()
+    mapped = Path("/proc/self/maps").read_text()
+    paths = sorted(set(re.findall(r"/.*/lib(?:llvmlite|refprune)\.so.*", mapped)))
+    return f"-{hashlib.sha256(b''.join(Path(p).read_bytes() for p in paths)).hexdigest()[:12]}"
 
 
 class Runner:

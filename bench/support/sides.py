@@ -47,3 +47,8 @@ STOCK = Side("stock")
 def warnings_in(output: str) -> list[str]:
     """The lines that refprune printed. Any of them fails a test or a benchmark."""
     return [line for line in output.splitlines() if line.startswith("refprune: ")]
+
+
+def stay_on_one_core() -> None:
+    """Pin this process and those that it starts: the cores of a shared machine differ in speed."""
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})

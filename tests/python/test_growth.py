@@ -13,7 +13,7 @@ SIZE = 10_000
 @pytest.mark.parametrize("family", FAMILIES)
 def test_large_function(family, mode):
     # A crash, a warning or invalid IR raises.
-    result = growth.footprint(mode, family, SIZE, repeat=1)
+    (result,) = growth.footprints(mode, family, [SIZE], repeat=1)
     assert result is not None, "the pass hangs"
     if family in ALL_PAIRS:
         assert result.removed == 2 * SIZE
