@@ -39,8 +39,8 @@ pub struct Sample<'a> {
 impl<'a> Sample<'a> {
     pub fn new(seed: u64, options: &'a Options) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let generate::Generated { text, always_right } = generate::module(&mut rng);
-        let trial = Trial { options, seed, inputs: INPUTS, always_right };
+        let (text, code) = generate::module(&mut rng);
+        let trial = Trial { options, seed, inputs: INPUTS, code };
         Self { text, steps: steps(&mut rng, options.mode), trial }
     }
 
@@ -60,9 +60,9 @@ impl<'a> Sample<'a> {
         let text =
             shrink(text, |module| kind.is_some() && judge(module).map(|fault| fault.kind) == kind);
         let header = format!(
-            "seed {}, {} code, step {} of {:?}\n{}",
+            "seed {}, {:?} code, step {} of {:?}\n{}",
             trial.seed,
-            if trial.always_right { "Numba-like" } else { "wild" },
+            trial.code,
             fault.step + 1,
             self.steps,
             judge(&context.parse(&text)).as_ref().unwrap_or(fault),
@@ -115,10 +115,11 @@ pub fn run(mode: Mode, quick_count: u64) {
         let seed = first.wrapping_add(seeds as u64);
         let sample = Sample::new(seed, &options);
         let judge = || sample.trial.judge(&context.parse(&sample.text), &sample.steps, &mut tally);
-        let panicked = Fault { kind: Kind::Panic, step: 0, detail: String::new(), runs: None };
+        let panicked =
+            Fault { kind: Kind::CannotExecute, step: 0, detail: String::new(), runs: None };
         if let Err(fault) = catch_unwind(AssertUnwindSafe(judge)).unwrap_or(Err(panicked)) {
             let alike = faults.entry(fault.kind).or_default();
-            if fail_fast || fault.kind == Kind::Panic {
+            if fail_fast || fault.kind == Kind::CannotExecute {
                 say(&format!("seed {seed}: {fault}"));
             } else if alike.is_empty() {
                 say(&sample.report(&fault));
@@ -130,11 +131,12 @@ pub fn run(mode: Mode, quick_count: u64) {
             context = Context::new();
         }
     }
-    let Tally { functions, executions, skipped_inputs, refops, removed } = tally;
+    let Tally { functions, executions, skipped_inputs, excused, refops, removed } = tally;
     let total: usize = faults.values().map(Vec::len).sum();
     say(&format!(
         "{mode:?}: {total} faults in {functions} functions ({seeds} seeds from {first}); {executions} executions \
-         judged, {skipped_inputs} inputs skipped; {removed} of {refops} refops removed"
+         judged, {skipped_inputs} inputs skipped, {excused} excused; \
+         {removed} of {refops} refops removed"
     ));
     for (kind, seeds) in &faults {
         say(&format!(

@@ -1,8 +1,9 @@
 //! Takes a module through prunings and LLVM's passes, runs it after each, and names what went wrong.
 
-use crate::execute::{Machine, Program, Run, Stop, describe, lower};
+use crate::execute::{Function, Input, Machine, Program, Run, Stop, describe, lower};
 use crate::llvm::Module;
 use refprune::{Options, prune_function, prune_module};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// A run that needs more branches and calls than this before pruning is not judged.
 const FUEL: usize = 400;
@@ -35,8 +36,9 @@ pub enum Kind {
     FaultyInput,
     /// LLVM's passes changed the behaviour, so the code had undefined behaviour or the model is wrong.
     ChangedByLlvm,
-    /// In the pruner, or in the executor on something that it does not know.
     Panic,
+    /// The executor met something that it does not know.
+    CannotExecute,
 }
 
 #[derive(Debug)]
@@ -56,8 +58,21 @@ pub struct Tally {
     /// Comparisons of a run before and after a pruning.
     pub executions: usize,
     pub skipped_inputs: usize,
+    pub excused: usize,
     pub refops: usize,
     pub removed: isize,
+}
+
+/// What may be expected of a module before it is pruned.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Code {
+    /// It is right on every input.
+    NumbaLike,
+    /// Only its fault-free runs are judged.
+    Written,
+    /// As `Written`, but a run that is right only because two of its inputs are one object is
+    /// excused: no pruner can know that a reference taken through one is given up through the other.
+    Wild,
 }
 
 /// The terms on which a module is judged.
@@ -67,11 +82,11 @@ pub struct Trial<'a> {
     /// Each exported function is called on `inputs` inputs, made from `seed`.
     pub seed: u64,
     pub inputs: u64,
-    pub always_right: bool,
+    pub code: Code,
 }
 
 struct Case {
-    input: u64,
+    input: Input,
     last: Run,
 }
 
@@ -104,40 +119,54 @@ impl Trial<'_> {
         change: impl Fn(&Step) -> usize,
     ) -> Result<(), Fault> {
         let mut machine = Machine::default();
-        let mut program = lower(module);
-        let mut functions = self.first_runs(&mut machine, &program, tally)?;
-        tally.refops += program.refops();
+        let original = lower(module);
+        let mut functions = self.first_runs(&mut machine, &original, tally)?;
+        let mut refops = original.refops();
+        tally.refops += refops;
         for (index, step) in steps.iter().enumerate() {
             let fault = |kind, detail, runs| Fault { kind, step: index, detail, runs };
             let prunes = !matches!(step, Step::Optimise(_));
-            if change(step) > 0 {
+            let rejected = catch_unwind(AssertUnwindSafe(|| change(step)));
+            if rejected.map_err(|_| fault(Kind::Panic, String::new(), None))? > 0 {
                 return Err(fault(Kind::RejectedPlan, String::new(), None));
             }
             if prunes {
                 module.verify().map_err(|error| fault(Kind::InvalidModule, error, None))?;
             }
-            let before = std::mem::replace(&mut program, lower(module));
+            let program = lower(module);
+            let before = std::mem::replace(&mut refops, program.refops());
             if prunes {
-                tally.removed += before.refops() as isize - program.refops() as isize;
+                tally.removed += before as isize - refops as isize;
             }
-            for (name, cases) in &mut functions {
+            for (first, cases) in &mut functions {
+                let name = &first.name;
                 let function = program.functions.iter().find(|function| function.name == *name);
                 let function = function
                     .ok_or_else(|| fault(Kind::InvalidModule, format!("@{name} is gone"), None))?;
-                for case in cases {
-                    let run = machine.run(&program, function, case.input, 10 * FUEL);
+                for Case { input, last } in std::mem::take(cases) {
+                    let run = machine.run(&program, function, input, 10 * FUEL);
                     tally.executions += usize::from(prunes);
-                    let changed = run.stop.is_some() || run.result != case.last.result;
+                    let changed = run.stop.is_some() || run.result != last.result;
                     let kind = if prunes {
-                        compare(&case.last, &run)
+                        compare(&last, &run)
                     } else {
                         changed.then_some(Kind::ChangedByLlvm)
                     };
-                    if let Some(kind) = kind {
-                        let detail = describe(function, case.input);
-                        return Err(fault(kind, detail, Some(Box::new([case.last.clone(), run]))));
+                    let Some(kind) = kind else {
+                        cases.push(Case { input, last: run });
+                        continue;
+                    };
+                    let apart = Input { apart: true, ..input };
+                    if self.code != Code::Wild
+                        || machine.run(&original, first, apart, FUEL).stop.is_none()
+                    {
+                        return Err(fault(
+                            kind,
+                            describe(function, input),
+                            Some(Box::new([last, run])),
+                        ));
                     }
-                    case.last = run;
+                    tally.excused += 1;
                 }
             }
         }
@@ -145,21 +174,21 @@ impl Trial<'_> {
     }
 
     /// The fault-free runs of each exported function, before anything changes it.
-    fn first_runs(
+    fn first_runs<'a>(
         &self,
         machine: &mut Machine,
-        program: &Program,
+        program: &'a Program,
         tally: &mut Tally,
-    ) -> Result<Vec<(String, Vec<Case>)>, Fault> {
+    ) -> Result<Vec<(&'a Function, Vec<Case>)>, Fault> {
         let mut functions = Vec::new();
         for function in program.functions.iter().filter(|function| function.exported) {
             let mut rng = fastrand::Rng::with_seed(self.seed);
             let mut cases = Vec::new();
-            for input in (0..self.inputs).map(|_| rng.u64(..)) {
+            for input in (0..self.inputs).map(|_| Input { seed: rng.u64(..), apart: false }) {
                 let last = machine.run(program, function, input, FUEL);
                 match last.stop {
                     None => cases.push(Case { input, last }),
-                    Some(stop) if self.always_right && stop != Stop::OutOfFuel => {
+                    Some(stop) if self.code == Code::NumbaLike && stop != Stop::OutOfFuel => {
                         let detail = format!("{stop:?} in {}", describe(function, input));
                         return Err(Fault { kind: Kind::FaultyInput, step: 0, detail, runs: None });
                     }
@@ -167,7 +196,7 @@ impl Trial<'_> {
                 }
             }
             tally.functions += usize::from(!cases.is_empty());
-            functions.push((function.name.clone(), cases));
+            functions.push((function, cases));
         }
         Ok(functions)
     }

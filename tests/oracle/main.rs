@@ -23,7 +23,7 @@ mod shrink;
 mod upstream;
 
 use campaign::Sample;
-use judge::{Step, Tally, Trial};
+use judge::{Code, Step, Tally, Trial};
 use llvm::Context;
 use refprune::{Mode, Options};
 
@@ -76,7 +76,7 @@ fn cases(prefixes: &[&str]) -> Vec<(String, String)> {
 
 /// A written case is right only on the heaps that its author had in mind, so many are tried.
 fn written(options: &Options) -> Trial<'_> {
-    Trial { options, seed: 0, inputs: 2_000, always_right: false }
+    Trial { options, seed: 0, inputs: 2_000, code: Code::Written }
 }
 
 #[test]

@@ -71,6 +71,12 @@ impl Heap {
         meminfo
     }
 
+    /// A new container, and the new item that it owns.
+    pub fn allocate_container(&mut self) -> Result<[u64; 2], Stop> {
+        let (container, item) = (self.allocate(true), self.allocate(false));
+        self.set_item(container, [item, item | DATA]).and(Ok([container, item]))
+    }
+
     pub fn push_slot(&mut self, size: usize) -> u64 {
         let top = self.stack.len();
         self.stack.resize(top + size, GARBAGE as u8);

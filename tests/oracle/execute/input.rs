@@ -22,8 +22,19 @@ pub enum Parameter {
     Double,
 }
 
-pub fn arguments(heap: &mut Heap, parameters: &[Parameter], seed: u64) -> Result<Vec<u64>, Stop> {
-    let mut rng = Rng::with_seed(seed);
+#[derive(Clone, Copy)]
+pub struct Input {
+    pub seed: u64,
+    /// Keeps the other arguments, but gives each pointer an object and an item of its own.
+    pub apart: bool,
+}
+
+pub fn arguments(
+    heap: &mut Heap,
+    parameters: &[Parameter],
+    input: Input,
+) -> Result<Vec<u64>, Stop> {
+    let mut rng = Rng::with_seed(input.seed);
     heap.reset();
     // A fragile heap is a chain in which each count is 1, so that any early release frees.
     let fragile = rng.bool();
@@ -56,7 +67,10 @@ pub fn arguments(heap: &mut Heap, parameters: &[Parameter], seed: u64) -> Result
                 slot
             }
             Parameter::Object if has_data && rng.u8(..16) == 0 => 0,
-            Parameter::Object => objects[rng.usize(..objects.len())],
+            Parameter::Object => {
+                let shared = objects[rng.usize(..objects.len())];
+                if input.apart { held_container(heap)? } else { shared }
+            }
             Parameter::Data if arguments[i - 1] == 0 => EMPTY,
             Parameter::Data => arguments[i - 1] | DATA,
             Parameter::Tape => rng.u64(..1 << 12),
@@ -69,13 +83,19 @@ pub fn arguments(heap: &mut Heap, parameters: &[Parameter], seed: u64) -> Result
     Ok(arguments)
 }
 
-/// The call that `seed` makes, in words.
-pub fn describe(function: &super::Function, seed: u64) -> String {
+fn held_container(heap: &mut Heap) -> Result<u64, Stop> {
+    let [container, item] = heap.allocate_container()?;
+    heap.held.extend([container, item]);
+    heap.incref(item).and(Ok(container))
+}
+
+/// The call that `input` makes, in words.
+pub fn describe(function: &super::Function, input: Input) -> String {
     let mut heap = Heap::default();
     let list = |words: &[u64]| {
         words.iter().map(|&word| heap::describe(word)).collect::<Vec<_>>().join(", ")
     };
-    let arguments = list(&arguments(&mut heap, &function.parameters, seed).unwrap());
+    let arguments = list(&arguments(&mut heap, &function.parameters, input).unwrap());
     let owners: Vec<_> =
         heap.owners().map(|pair| pair.map(heap::describe).join(" owns ")).collect();
     let (held, kept) = (list(&heap.held), list(&heap.kept));

@@ -10,7 +10,7 @@ use arithmetic::{Operation, mask, signed};
 use heap::Heap;
 pub use heap::{FreedBy, Stop};
 use input::Parameter;
-pub use input::describe;
+pub use input::{Input, describe};
 pub use lower::lower;
 use rustc_hash::FxHasher;
 use std::hash::Hasher;
@@ -162,17 +162,23 @@ const STOP_ITERATION: i32 = -3;
 const MAX_DEPTH: usize = 32;
 
 impl Machine {
-    /// Calls `function` on the input that `seed` makes, for at most `fuel` branches and calls.
-    pub fn run(&mut self, program: &Program, function: &Function, seed: u64, fuel: usize) -> Run {
+    /// Calls `function` on `input`, for at most `fuel` branches and calls.
+    pub fn run(
+        &mut self,
+        program: &Program,
+        function: &Function,
+        input: Input,
+        fuel: usize,
+    ) -> Run {
         (self.fuel, self.effects) = (fuel, FxHasher::default());
-        self.run.stop = self.enter(program, function, seed).err();
+        self.run.stop = self.enter(program, function, input).err();
         self.run.effects = self.effects.finish();
         self.run.counts = self.heap.counts();
         std::mem::take(&mut self.run)
     }
 
-    fn enter(&mut self, program: &Program, function: &Function, seed: u64) -> Result<(), Stop> {
-        let arguments = input::arguments(&mut self.heap, &function.parameters, seed).unwrap();
+    fn enter(&mut self, program: &Program, function: &Function, input: Input) -> Result<(), Stop> {
+        let arguments = input::arguments(&mut self.heap, &function.parameters, input).unwrap();
         self.registers.clone_from(&function.registers);
         self.registers[..arguments.len()].copy_from_slice(&arguments);
         let returned = self.call(program, function, 0, 0)?;

@@ -41,10 +41,7 @@ pub fn helper(name: &str) -> Helper {
             }
             Ok(0)
         },
-        "new_container" => |heap, _| {
-            let (container, item) = (heap.allocate(true), heap.allocate(false));
-            heap.set_item(container, [item, item | DATA]).and(Ok(container))
-        },
+        "new_container" => |heap, _| Ok(heap.allocate_container()?[0]),
         // A generator's `next` frees the value that it last gave, and lends a new one at +0.
         _ if name.contains("4nextE") => |heap, a| {
             let ([old, _], array) = (heap.item(a[2])?, heap.allocate(false));

@@ -7,6 +7,7 @@ mod numba;
 mod statements;
 mod wild;
 
+use crate::judge::Code;
 use fastrand::Rng;
 
 const HEADER: &str = "target datalayout = \"e-i64:64-n8:16:32:64\"\n";
@@ -44,17 +45,11 @@ const INCREFS: [&str; 2] = [
     "declare void @NRT_incref(ptr captures(address_is_null)) nofree nounwind willreturn memory(argmem: readwrite)\n",
 ];
 
-pub struct Generated {
-    pub text: String,
-    /// Whether the code is right on every input. Otherwise only its fault-free runs are judged.
-    pub always_right: bool,
-}
-
 /// Three modules in four follow Numba's conventions, and the fourth is wild.
-pub fn module(rng: &mut Rng) -> Generated {
+pub fn module(rng: &mut Rng) -> (String, Code) {
     let mut body = String::with_capacity(8192);
-    let always_right = rng.u8(..4) > 0;
-    if always_right {
+    let code = if rng.u8(..4) > 0 { Code::NumbaLike } else { Code::Wild };
+    if code == Code::NumbaLike {
         numba::functions(rng, &mut body);
     } else {
         (0..4).for_each(|index| wild::function(rng, index, &mut body));
@@ -64,7 +59,7 @@ pub fn module(rng: &mut Rng) -> Generated {
         text.extend([declaration, "\n"]);
     }
     text.extend([&body, "!0 = !{i1 true}\n"]);
-    Generated { text, always_right }
+    (text, code)
 }
 
 /// Repeats each item by its weight, but leaves a random part of them out altogether: a function
