@@ -72,14 +72,14 @@ impl<'a> Sample<'a> {
 }
 
 /// Numba's order: the function stage and two module stages, each after LLVM's passes.
-/// Of 100 seeds in flow mode, 10 use `default<O2>` or `<O3>`, 60 the cheap passes and 30 none.
+/// Of 100 seeds in flow mode, 6 use `default<O2>` or `<O3>`, 60 the cheap passes and 34 none.
 /// In classic mode 1 uses the cheap passes, and the others have one stage and no passes.
 fn steps(rng: &mut Rng, mode: Mode) -> Vec<Step> {
     let stages = [Step::PruneFunctions, Step::PruneModule, Step::PruneModule];
     let passes: fn(&mut Rng) -> &'static str = match (mode, rng.u8(..100)) {
-        (Mode::Flow, 0..5) => |_| "default<O2>",
-        (Mode::Flow, 5..10) => |_| "default<O3>",
-        (Mode::Flow, 10..70) | (_, 0) => |rng| CHEAP_PASSES[rng.usize(..CHEAP_PASSES.len())],
+        (Mode::Flow, 0..3) => |_| "default<O2>",
+        (Mode::Flow, 3..6) => |_| "default<O3>",
+        (Mode::Flow, 6..66) | (_, 0) => |rng| CHEAP_PASSES[rng.usize(..CHEAP_PASSES.len())],
         (Mode::Flow, _) => return stages[rng.usize(..2)..].into(),
         _ => return vec![stages[rng.usize(..2)].clone()],
     };

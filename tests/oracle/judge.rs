@@ -127,7 +127,7 @@ impl Trial<'_> {
             let fault = |kind, detail, runs| Fault { kind, step: index, detail, runs };
             let prunes = !matches!(step, Step::Optimise(_));
             let rejected = catch_unwind(AssertUnwindSafe(|| change(step)));
-            if rejected.map_err(|_| fault(Kind::Panic, String::new(), None))? > 0 {
+            if rejected.map_err(|_| fault(Kind::Panic, "in the pruner".into(), None))? > 0 {
                 return Err(fault(Kind::RejectedPlan, String::new(), None));
             }
             if prunes {
