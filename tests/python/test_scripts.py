@@ -1,0 +1,96 @@
+"""The commands in scripts/, run as a user would."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+WORKLOAD = ROOT / "bench/workloads/table_lookup.py"
+
+
+def script(name, *arguments, root=ROOT, cwd=None, **env):
+    return subprocess.run(
+        [sys.executable, root / "scripts" / name, *arguments],
+        cwd=cwd,
+        env={**os.environ, **env},
+        capture_output=True,
+        text=True,
+    )
+
+
+def assert_refused(done, *words):
+    assert done.returncode == 1
+    (line,) = done.stderr.splitlines()
+    assert line.startswith("error: ")
+    for word in words:
+        assert word in line
+
+
+def test_try_runs_the_example():
+    done = script("try")
+    assert done.returncode == 0, done.stderr
+    assert "is in use" in done.stdout
+    assert re.search(r"^pruned [1-9]\d* refops", done.stdout, re.MULTILINE)
+
+
+def test_try_prints_the_checksum_that_stock_computes():
+    stock = os.environ.get("REFPRUNE_STOCK_PYTHON", ROOT / "build/stock/bin/python")
+    call = f"from {WORKLOAD.stem} import make; f, args = make(); print('checksum:', f(*args))"
+    expected = subprocess.check_output([stock, "-Bc", call], cwd=WORKLOAD.parent, text=True)
+    assert expected in script("try", WORKLOAD).stdout
+
+
+def test_try_runs_files_as_scripts_and_goes_on_after_a_failure(tmp_path):
+    (tmp_path / "neighbour.py").write_text("WORD = 'hello'")
+    (tmp_path / "fails.py").write_text("raise SystemExit(3)")
+    text = "import neighbour\ndef make(size): pass\nprint(__name__, neighbour.WORD)\n"
+    (tmp_path / "my prögram.py").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    done = script("try", "fails.py", "my prögram.py", cwd=tmp_path)
+    assert "__main__ hello\npruned 0 refops" in done.stdout
+    assert done.returncode == 1
+    assert done.stderr.endswith("error: failed: fails.py (exit status 3)\n")
+
+
+def test_a_second_build_changes_nothing():
+    wheel = Path(script("build-wheel").stdout.strip())
+    built = wheel.stat().st_mtime_ns
+    again = script("build-wheel", "--no-install", "--llvmlite", " v0.50 ")
+    assert again.stdout == f"{wheel}\n"
+    assert wheel.stat().st_mtime_ns == built
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["try", "absent.py"], ["absent.py is not a file"]),
+        (["build-wheel", "--llvmlite", "0.45.1"], ["0.45.1 is not supported", "0.46.0", "0.50.0"]),
+        (["build-wheel", "--llvmlite", "0.51"], ["0.51 is not supported"]),
+        (["build-wheel", "--source", "absent.tar.gz"], ["absent.tar.gz"]),
+        (["build-wheel", "--source", ROOT / "LICENSE"], ["SHA-256"]),
+        (["bench", "nothing"], ["no benchmark nothing", "measure"]),
+        (["test", "nothing"], ["no suite nothing", "pytest"]),
+    ],
+)
+def test_bad_arguments_get_one_line(arguments, words):
+    assert_refused(script(*arguments), *words)
+
+
+def test_a_wrong_llvm_gets_one_line(tmp_path):
+    old = tmp_path / "llvm-config"
+    old.write_text("#!/bin/sh\necho 14.0.6\n")
+    old.chmod(0o755)
+    assert_refused(script("build-wheel", LLVM_CONFIG=str(old)), "is LLVM 14", "needs LLVM 22")
+    assert_refused(script("build-wheel", LLVM_CONFIG=str(tmp_path)), "must name an llvm-config")
+
+
+def test_no_install_installs_nothing(tmp_path):
+    shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
+    shutil.copy(ROOT / "Cargo.toml", tmp_path)
+    done = script("build-wheel", "--no-install", root=tmp_path, LLVM_CONFIG="", PATH=str(tmp_path))
+    assert_refused(done, "no LLVM 22", "--no-install")
+    assert not (tmp_path / "build").exists()
