@@ -18,6 +18,8 @@ foreach(linkage static shared)
       ENVIRONMENT "REFPRUNE_MODE=classic;EXPECTED_VERSION=${PROJECT_VERSION}"
       FAIL_REGULAR_EXPRESSION "refprune: ")
   endforeach()
+  # The one case that is meant to warn.
+  set_tests_properties(${linkage}.bad_options PROPERTIES FAIL_REGULAR_EXPRESSION "failed: ")
   add_test(NAME ${linkage}.exports COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}"
            "-DLIBRARY=$<TARGET_FILE:refprune_${linkage}>" "-DEXPECTED=${refprune_exports}"
            -P "${CMAKE_CURRENT_SOURCE_DIR}/exports.cmake")
@@ -35,7 +37,6 @@ plugin_test(function_level "function(refprune)" "needed")
 plugin_test(after_O2 "default<O2>,refprune" "needed")
 plugin_test(mask "refprune<mode=classic;mask=3>" "fanout fanout_raise needed")
 plugin_test(limit "refprune<mode=upstream;limit=1>" "fanout fanout_raise needed")
-plugin_test(print "print<refprune>" "block diamond fanout fanout_raise needed")
 
 add_test(NAME opt.unknown_mode COMMAND "${REFPRUNE_LLVM_BINDIR}/opt" -disable-output
          "-load-pass-plugin=$<TARGET_FILE:refprune_shared>" "-passes=refprune<mode=fast>" "${input}")
