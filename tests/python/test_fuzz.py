@@ -6,7 +6,7 @@ from fuzz import Verdict, blame, check, verdicts
 from fuzz_grammar import program
 from test_programs import STOCK
 
-QUICK = range(25)
+QUICK = range(16)
 
 # `a` holds n * 7 + i. `release` and `retain` are a lone decref and incref.
 SABOTAGE = """

@@ -15,12 +15,20 @@ RAISE_LEAKS = Path(__file__).with_name("raise_leaks.py")
 SPECIAL = ("raise_pins_argument.py", "stock_caller.py")
 ORDINARY = sorted(path.name for path in PROGRAMS.glob("*.py") if path.name not in SPECIAL)
 
+# Numba keys its cache by target triple, whose vendor differs between builds of LLVM.
+SHARING_CACHE = """
+import runpy, sys
+from numba.core.codegen import CPUCodegen
+CPUCodegen.magic_tuple = lambda self: "this machine"
+runpy.run_path(sys.argv[1], run_name="__main__")
+"""
+
 safe_modes = pytest.mark.parametrize("mode", ["", "classic"], ids=["default", "classic"])
 
 
-def run(python, script, **environment):
+def run(*command, **environment):
     done = subprocess.run(
-        [python, script],
+        command,
         env={**os.environ, **environment},
         capture_output=True,
         text=True,
@@ -43,9 +51,10 @@ def test_flow_does_not_pin_an_argument_on_a_forwarded_error():
 
 @safe_modes
 def test_a_caller_that_stock_cached_stays_right(mode, tmp_path):
-    script, cache = PROGRAMS / "stock_caller.py", str(tmp_path)
-    assert "cache hits: 0" in run(STOCK, script, NUMBA_CACHE_DIR=cache)
-    assert "cache hits: 1" in run(sys.executable, script, NUMBA_CACHE_DIR=cache, REFPRUNE_MODE=mode)
+    script, cache = ["-c", SHARING_CACHE, PROGRAMS / "stock_caller.py"], str(tmp_path)
+    assert "cache hits: 0" in run(STOCK, *script, NUMBA_CACHE_DIR=cache)
+    output = run(sys.executable, *script, NUMBA_CACHE_DIR=cache, REFPRUNE_MODE=mode)
+    assert "cache hits: 1" in output
 
 
 @pytest.fixture(scope="module")
