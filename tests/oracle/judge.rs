@@ -53,7 +53,7 @@ pub struct Fault {
 
 #[derive(Default)]
 pub struct Tally {
-    /// Functions that were called from outside in at least one judged run.
+    /// Functions that ran in at least one judged run.
     pub functions: usize,
     /// Comparisons of a run before and after a pruning.
     pub executions: usize,
@@ -180,8 +180,8 @@ impl Trial<'_> {
         program: &'a Program,
         tally: &mut Tally,
     ) -> Result<Vec<(&'a Function, Vec<Case>)>, Fault> {
-        let mut functions = Vec::new();
-        for function in program.functions.iter().filter(|function| function.exported) {
+        let (mut functions, mut ran) = (Vec::new(), 0u64);
+        for (index, function) in program.functions.iter().enumerate().filter(|(_, f)| f.exported) {
             let mut rng = fastrand::Rng::with_seed(self.seed);
             let mut cases = Vec::new();
             for input in (0..self.inputs).map(|_| Input { seed: rng.u64(..), apart: false }) {
@@ -195,9 +195,10 @@ impl Trial<'_> {
                     Some(_) => tally.skipped_inputs += 1,
                 }
             }
-            tally.functions += usize::from(!cases.is_empty());
+            ran = cases.iter().fold(ran, |ran, case| ran | case.last.called | 1 << (index % 64));
             functions.push((function, cases));
         }
+        tally.functions += ran.count_ones() as usize;
         Ok(functions)
     }
 }

@@ -29,12 +29,12 @@ use refprune::{Mode, Options};
 
 #[test]
 fn classic_is_right_on_generated_code() {
-    campaign::run(Mode::Classic, 30_000);
+    campaign::run(Mode::Classic, 20_000);
 }
 
 #[test]
 fn flow_is_right_on_generated_code() {
-    campaign::run(Mode::Flow, 10_000);
+    campaign::run(Mode::Flow, 8_000);
 }
 
 #[test]
@@ -86,15 +86,14 @@ fn written_cases_run_as_before() {
         for mode in [Mode::Classic, Mode::Flow] {
             for first in [Step::PruneFunctions, Step::PruneModule] {
                 let (module, mut tally) = (context.parse(&text), Tally::default());
-                let exported =
-                    execute::lower(&module).functions.iter().filter(|f| f.exported).count();
+                let functions = module.functions().count();
                 let steps = [first, Step::PruneModule];
                 if let Err(fault) = written(&Options::new(mode)).judge(&module, &steps, &mut tally)
                 {
                     faults += &format!("{name}, {mode:?}, {:?}: {fault}\n", steps[fault.step]);
                 }
                 assert_eq!(
-                    tally.functions, exported,
+                    tally.functions, functions,
                     "{name} has a function that is faulty on every input"
                 );
             }

@@ -23,7 +23,7 @@ pub fn faults(context: &Context, text: &str, trial: Trial) -> Vec<usize> {
     let mut found = Vec::new();
     for subpass in [PER_BLOCK, DIAMOND, FANOUT, FANOUT_RAISE] {
         let Some(fault) = judge(subpass) else { continue };
-        if let Some([before, after]) = fault.runs.as_deref().filter(|runs| !runs[0].called) {
+        if let Some([before, after]) = fault.runs.as_deref().filter(|runs| runs[0].called == 0) {
             found.extend(classify(subpass, fault.kind, before, after));
         }
         // Fanout with raise does all that fanout does, and must not be blamed for that.

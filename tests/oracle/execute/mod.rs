@@ -135,6 +135,7 @@ pub struct Run {
     pub effects: u64,
     /// Each object's count at the end.
     pub counts: Vec<u32>,
+    /// Refops on null are not counted: they touch no memory.
     pub increfs: usize,
     pub decrefs: usize,
     /// Whether any function left by an error exit, even one that its caller caught.
@@ -142,8 +143,8 @@ pub struct Run {
     pub tagged_raise: bool,
     /// Whether it stored a pointer to an object outside the stack.
     pub escaped: bool,
-    /// Whether it called a function of the module.
-    pub called: bool,
+    /// The functions of the module that it called, as bits.
+    pub called: u64,
     /// Whether it may have run a block twice.
     pub looped: bool,
 }
@@ -209,11 +210,11 @@ impl Machine {
             next += 1;
             match function.ops[next - 1] {
                 Op::Incref(value) => {
-                    self.run.increfs += 1;
+                    self.run.increfs += usize::from(r[value as usize] != 0);
                     self.heap.incref(r[value as usize])?;
                 }
                 Op::Decref(value) => {
-                    self.run.decrefs += 1;
+                    self.run.decrefs += usize::from(r[value as usize] != 0);
                     self.heap.decref(r[value as usize], FreedBy::Decref)?;
                 }
                 Op::Copy { to, from, count } => r.copy_within(span(from, count), to as usize),
@@ -268,7 +269,7 @@ impl Machine {
                         .checked_sub(1)
                         .filter(|_| depth < MAX_DEPTH)
                         .ok_or(Stop::OutOfFuel)?;
-                    self.run.called = true;
+                    self.run.called |= 1 << (function % 64);
                     let (callee, inner) = (&program.functions[function], self.registers.len());
                     self.registers.extend(&callee.registers);
                     for (i, &argument) in arguments.iter().enumerate() {

@@ -11,12 +11,9 @@ impl Function {
         if index != own {
             return self.call(index);
         }
-        let (condition, defined) = (self.flow.fresh_condition(), self.defined);
+        let condition = self.flow.fresh_condition();
         let rest = self.flow.fork(condition);
-        self.call(index);
-        self.flow.code.jump(rest);
-        self.flow.code.enter(rest);
-        self.defined &= defined;
+        self.side_path(rest, |f| f.call(index));
     }
 
     fn call(&mut self, index: usize) {

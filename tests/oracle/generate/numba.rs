@@ -65,12 +65,14 @@ pub struct Function {
 pub fn functions(rng: &mut Rng, out: &mut String) {
     let count = rng.usize(2..=5);
     let signatures: Vec<_> = (0..count).map(|_| signature(rng)).collect();
-    let linkage =
-        if rng.u8(..8) == 0 { ["internal ", "linkonce_odr "][rng.usize(..2)] } else { "" };
+    // Numba links callees in as `linkonce_odr`. They run only through their callers.
+    let linkage = ["", "", "", "", "linkonce_odr ", "linkonce_odr ", "linkonce_odr ", "internal "]
+        [rng.usize(..8)];
+    let hidden = if linkage.is_empty() { 0 } else { rng.usize(1..=count / 2) };
     let all_numba =
         linkage != "internal " && signatures.iter().all(|s| s.convention == Convention::Numba);
     for (index, signature) in signatures.iter().enumerate() {
-        let linkage = if index == 0 { linkage } else { "" };
+        let linkage = if index < hidden { linkage } else { "" };
         write!(out, "define {linkage}{}", signature.convention.head(index)).unwrap();
         for (meminfo, data) in &ARGUMENTS[..signature.arguments] {
             write!(out, ", ptr {meminfo}, ptr {data}").unwrap();
@@ -82,6 +84,15 @@ pub fn functions(rng: &mut Rng, out: &mut String) {
             if is_helper { 1 } else { 1 + rng.usize(..4) + rng.usize(..4) * rng.usize(..2) };
         let flow = Control::new(rng.fork(), signature.convention, blocks);
         let mut function = Function::new(flow, signatures[..=index].into(), all_numba);
+        if hidden > 0 {
+            let (call, release): (Statement, Statement) =
+                (Function::call_function, Function::releasing_call);
+            function.menu.extend(if index < hidden {
+                [call, release, release, release]
+            } else {
+                [call; 4]
+            });
+        }
         if is_helper {
             function.helper()
         } else {
@@ -250,7 +261,7 @@ impl Function {
         self.share(variable)
     }
 
-    fn share(&mut self, variable: usize) -> Reference {
+    pub fn share(&mut self, variable: usize) -> Reference {
         let value = self.get(variable);
         // A variable in a stack slot is loaded twice.
         let again = self.get(variable);

@@ -11,6 +11,8 @@ pub const STATEMENTS: &[(usize, Statement)] = &[
     (3, Function::touch),
     (4, Function::del),
     (4, Function::temporary),
+    (4, Function::sometimes),
+    (2, Function::regrow),
     (2, Function::allocate),
     (2, Function::select),
     (1, Function::swap),
@@ -77,17 +79,50 @@ impl Function {
     fn temporary(&mut self) {
         let value = if self.flow.one_in(3) { self.acquire_item() } else { self.acquire() };
         for _ in 0..self.flow.rng.u8(1..=2) {
-            // Bounding the nesting bounds the size of the function.
-            self.depth += 1;
-            if self.depth < 3 {
-                self.statement()
-            } else {
-                self.touch()
-            }
-            self.depth -= 1;
+            self.nested();
         }
         self.access(value);
         self.decref(value);
+    }
+
+    /// Bounding the nesting bounds the size of the function.
+    fn nested(&mut self) {
+        self.depth += 1;
+        if self.depth < 3 {
+            self.statement()
+        } else {
+            self.touch()
+        }
+        self.depth -= 1;
+    }
+
+    /// Runs `body` in the side block just entered, and goes on at `rest`.
+    pub fn side_path(&mut self, rest: usize, body: impl FnOnce(&mut Self)) {
+        let defined = self.defined;
+        body(self);
+        self.flow.code.jump(rest);
+        self.flow.code.enter(rest);
+        self.defined &= defined;
+    }
+
+    fn sometimes(&mut self) {
+        let body = if self.flow.one_in(3) { Self::releasing_call } else { Self::nested };
+        let rest = self.flow.maybe();
+        self.side_path(rest, body);
+    }
+
+    /// `x = grow(y) if full else y`, as it is once inlined: a new array or a new reference.
+    fn regrow(&mut self) {
+        let (from, to) = (self.source(), self.variable());
+        let (grow, join) = (self.flow.maybe(), self.flow.code.block());
+        let same = self.share(from);
+        self.assign(to, same);
+        self.flow.code.jump(join);
+        self.flow.code.enter(grow);
+        self.side_path(join, |f| {
+            let array = f.new_object(false);
+            f.assign(to, array);
+        });
     }
 
     pub fn new_object(&mut self, destructor: bool) -> Reference {
@@ -242,7 +277,7 @@ impl Function {
         self.flow.code.call(text, &operands);
     }
 
-    fn releasing_call(&mut self) {
+    pub fn releasing_call(&mut self) {
         let data = [self.borrow().data];
         let code = &mut self.flow.code;
         match self.flow.rng.u8(..7) {
