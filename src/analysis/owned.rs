@@ -17,7 +17,7 @@ const ANCHOR_REACH: usize = 16;
 pub fn analyse(function: &Function, graph: &Graph, budget: &Budget) -> Option<Ownership> {
     let backward = backward(function, graph, budget)?;
     let forward = forward(function, graph, &backward, budget)?;
-    let anchors = anchors(graph, &forward);
+    let anchors = anchors(&function.values, graph, &forward);
     Some(Ownership { forward, backward, anchors })
 }
 
@@ -153,7 +153,7 @@ pub fn held_after(function: &Function, graph: &Graph, ownership: &Ownership, nod
 ///
 /// A value with a forward count on entry to a node is defined on every path to it. So it cannot be
 /// defined again while a phi of that node still names its former self.
-fn anchors(graph: &Graph, forward: &Vec<Counts>) -> FxHashMap<Val, Vec<Val>> {
+fn anchors(values: &Values, graph: &Graph, forward: &Vec<Counts>) -> FxHashMap<Val, Vec<Val>> {
     let mut merges: FxHashMap<Val, (Node, Vec<Val>)> = FxHashMap::default();
     for edge in graph.edges.iter().filter(|edge| graph.reachable[edge.from]) {
         for each in &edge.moves {
@@ -165,7 +165,9 @@ fn anchors(graph: &Graph, forward: &Vec<Counts>) -> FxHashMap<Val, Vec<Val>> {
         }
     }
     let older = |value, node: Node| {
-        forward[node].get(value) > 0 && merges.get(&value).is_none_or(|merge| merge.0 != node)
+        values.origin(value) == Origin::Lent
+            || forward[node].get(value) > 0
+                && merges.get(&value).is_none_or(|merge| merge.0 != node)
     };
     let search = |start: Val| {
         let (mut passed, mut found) = (vec![start], Vec::new());
@@ -188,6 +190,74 @@ fn anchors(graph: &Graph, forward: &Vec<Counts>) -> FxHashMap<Val, Vec<Val>> {
     merges.keys().filter_map(|&merge| search(merge)).collect()
 }
 
+/// What the function holds at one site.
+pub struct Holdings<'a> {
+    values: &'a Values,
+    ownership: &'a Ownership,
+    forward: &'a Counts,
+    owned: Counts,
+}
+
+impl Holdings<'_> {
+    fn is_lent(&self, value: Val) -> bool {
+        let web = self.values.web(value);
+        self.values.origin(value) == Origin::Lent
+            && acquired(self.values, self.forward, value) >= 0
+            && (web.counted || !web.escaped)
+    }
+
+    /// Whether something other than its own references keeps `value` alive.
+    fn is_anchored(&self, value: Val) -> bool {
+        let holds = |&anchor: &Val| self.owned.get(anchor) > 0 || self.is_lent(anchor);
+        self.is_lent(value)
+            || self.ownership.anchors.get(&value).is_some_and(|anchors| anchors.iter().all(holds))
+    }
+
+    /// Whether `value` is sure to outlive the release.
+    pub fn holds(&self, value: Val) -> bool {
+        value == NULL
+            || self.owned.get(value) > 0
+            || self.is_anchored(value) && acquired(self.values, self.forward, value) >= 0
+    }
+}
+
+/// Calls `visit` for each reachable site.
+pub fn visit_sites(
+    function: &Function,
+    graph: &Graph,
+    ownership: &Ownership,
+    sites: &Sites,
+    budget: &Budget,
+    mut visit: impl FnMut(usize, &Holdings),
+) -> Option<()> {
+    let values = &function.values;
+    for &node in &graph.postorder {
+        let events = graph.nodes[node].events.clone();
+        if sites.within(events.clone()).is_empty() {
+            continue;
+        }
+        let mut owed = owed_after(graph, node, |next| ownership.backward.get(next.index()))?;
+        let mut owed_at_sites = Vec::new();
+        for at in events.clone().rev() {
+            if sites.ending_at(at).is_some() {
+                budget.spend(owed.len())?;
+                owed_at_sites.push(owed.clone());
+            }
+            step_back(function.events[at].op, &mut owed);
+        }
+        let mut forward = ownership.forward[node].clone();
+        for at in events {
+            step(values, function.events[at].op, &mut forward);
+            if let Some(site) = sites.ending_at(at) {
+                let mut owned = owed_at_sites.pop()?;
+                owned.update(|value, owed| owed.min(acquired(values, &forward, value)).max(0));
+                visit(site, &Holdings { values, ownership, forward: &forward, owned });
+            }
+        }
+    }
+    Some(())
+}
+
 /// For each site, the largest deficit that each value may have there.
 pub fn allowances(
     function: &Function,
@@ -197,33 +267,10 @@ pub fn allowances(
     budget: &Budget,
 ) -> Option<Vec<Counts>> {
     let mut allowed = vec![Counts::default(); sites.spans.len()];
-    for &node in &graph.postorder {
-        let events = graph.nodes[node].events.clone();
-        if sites.within(events.clone()).is_empty() {
-            continue;
-        }
-        let mut owed = owed_after(graph, node, |next| ownership.backward.get(next.index()))?;
-        for at in events.clone().rev() {
-            if let Some(site) = sites.ending_at(at) {
-                budget.spend(owed.len())?;
-                allowed[site] = owed.clone();
-            }
-            step_back(function.events[at].op, &mut owed);
-        }
-        let mut held = ownership.forward[node].clone();
-        for at in events {
-            step(&function.values, function.events[at].op, &mut held);
-            let Some(site) = sites.ending_at(at) else { continue };
-            allowed[site]
-                .update(|value, owed| owed.min(acquired(&function.values, &held, value)).max(0));
-            let owned = allowed[site].clone();
-            allowed[site].update(|value, count| {
-                let anchors = ownership.anchors.get(&value);
-                let anchored = anchors
-                    .is_some_and(|anchors| anchors.iter().all(|&anchor| owned.get(anchor) > 0));
-                if anchored { count } else { count - 1 }
-            });
-        }
-    }
+    visit_sites(function, graph, ownership, sites, budget, |site, holdings| {
+        allowed[site] = holdings.owned.clone();
+        allowed[site]
+            .update(|value, count| if holdings.is_anchored(value) { count } else { count - 1 });
+    })?;
     Some(allowed)
 }

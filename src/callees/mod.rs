@@ -5,7 +5,7 @@
 //! nothing.
 
 use crate::analysis::owned;
-use crate::model::{Budget, Function, Graph, NULL, Op, Val};
+use crate::model::{Budget, Counts, Function, Graph, NULL, Op, Origin, Val};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Claim {
@@ -26,6 +26,12 @@ pub struct Summary {
     pub claims: Vec<Claim>,
     /// The offsets in the result that hold null or a fresh object, to which nothing else points.
     pub fresh: Vec<i64>,
+    /// It returns an object that it increfs, which a caller may well release at once.
+    pub increfs_result: bool,
+    /// It increfs anything at all.
+    pub increfs: bool,
+    /// The parameters that it increfs.
+    pub increfed: Vec<usize>,
 }
 
 /// How a function's values meet its callers.
@@ -40,35 +46,41 @@ pub struct Interface {
 pub fn summarise(function: &Function, interface: &Interface) -> Option<Summary> {
     let values = &function.values;
     let mut releases = function.events.iter().any(|event| event.op == Op::Release);
-    // The webs that have refops, and of those the ones that may end short of a reference.
-    let (mut counted, mut short) =
-        (vec![false; values.web_count()], vec![false; values.web_count()]);
+    // The webs in which an argument may be short of a reference at a release or an exit.
+    let mut short = vec![false; values.web_count()];
+    let arguments: Vec<Val> = interface
+        .parameters
+        .iter()
+        .flatten()
+        .copied()
+        .filter(|&each| values.web(each).counted)
+        .collect();
 
     if function.events.iter().any(|event| event.is_incref() || event.is_decref()) {
-        let graph = Graph::new(function);
-        let ownership = owned::analyse(function, &graph, &Budget::of(function))?;
+        let (graph, budget) = (Graph::new(function), Budget::of(function));
+        let ownership = owned::analyse(function, &graph, &budget)?;
+        let mut note_shortage = |held: &Counts| {
+            arguments.iter().for_each(|&each| {
+                short[values.web_id(each)] |= owned::acquired(values, held, each) < 0
+            });
+            budget.spend(arguments.len())
+        };
         for &node in &graph.postorder {
             let mut held = ownership.forward[node].clone();
             for event in &function.events[graph.nodes[node].events.clone()] {
-                if let Op::Incref(value) | Op::Decref(value) = event.op {
-                    counted[values.web_id(value)] = true;
-                    let (web, own) = (values.web(value), owned::acquired(values, &held, value) > 0);
+                if let Op::Decref(value) = event.op {
+                    let own = owned::acquired(values, &held, value) > 0;
                     // A +1 result may have been taken out of a field, or own anything.
                     releases |=
-                        event.is_decref() && value != NULL && !web.plain && (web.results || !own);
+                        !values.is_plain(value) && (values.may_be(value, Origin::Result) || !own);
                 }
                 owned::step(values, event.op, &mut held);
+                if event.is_decref() || event.op == Op::Release {
+                    note_shortage(&held)?;
+                }
             }
             if graph.is_exit(node) {
-                for (value, _) in held.iter().filter(|&(_, count)| count < 0) {
-                    // An argument's own surplus covers what was stored before its incref.
-                    let mut arguments = interface
-                        .parameters
-                        .iter()
-                        .flatten()
-                        .filter(|&&each| values.web_id(each) == value);
-                    short[value] |= arguments.any(|&each| owned::acquired(values, &held, each) < 0);
-                }
+                note_shortage(&held)?;
             }
         }
     }
@@ -82,14 +94,14 @@ pub fn summarise(function: &Function, interface: &Interface) -> Option<Summary> 
     let claim = |&value: &Val| {
         let (web, id) = (values.web(value), values.web_id(value));
         match () {
-            _ if web.opaque || short[id] || !counted[id] && (web.escaped || web.returned) => {
+            _ if web.opaque || short[id] || !web.counted && (web.escaped || web.returned) => {
                 Claim::Takes
             }
             _ if web.shared || web.returned => Claim::Shares,
             _ => Claim::Borrows,
         }
     };
-    let claims = interface
+    let claims: Vec<_> = interface
         .parameters
         .iter()
         .map(|pointers| pointers.iter().map(claim).max().unwrap_or_default())
@@ -97,14 +109,28 @@ pub fn summarise(function: &Function, interface: &Interface) -> Option<Summary> 
 
     let is_fresh = |value| {
         value == NULL
-            || values.web(value).plain && !values.web(value).shared && !twice[values.web_id(value)]
+            || values.is_plain(value) && !values.web(value).shared && !twice[values.web_id(value)]
     };
     let mut results = interface.results.clone();
     results.sort_unstable();
     let offsets = results
         .chunk_by(|a, b| a.0 == b.0)
         .filter(|stores| stores.iter().all(|&(_, value)| is_fresh(value)));
-    Some(Summary { releases, claims, fresh: offsets.map(|stores| stores[0].0).collect() })
+    let fresh = offsets.map(|stores| stores[0].0).collect();
+
+    let mut has_incref = vec![false; values.web_count()];
+    for event in &function.events {
+        if let Op::Incref(value) = event.op {
+            has_incref[values.web_id(value)] = true;
+        }
+    }
+    let is_increfed = |value: Val| has_incref[values.web_id(value)];
+    let increfs_result = interface.results.iter().any(|&(_, value)| is_increfed(value));
+    let increfed = (0..claims.len())
+        .filter(|&at| matches!(interface.parameters[at][..], [only] if is_increfed(only)))
+        .collect();
+    let increfs = has_incref.contains(&true);
+    Some(Summary { releases, claims, fresh, increfs_result, increfs, increfed })
 }
 
 impl Summary {

@@ -4,7 +4,8 @@
 //! decref. A plan is safe when, on every path:
 //!
 //! 1. **Nothing is freed early.** At each release that may reach `v`, `d(v)` is 0 or below
-//!    `owned(v)`. It may equal `owned(v)` when every value that `v` may be is itself owned.
+//!    `owned(v)`. It may equal `owned(v)` when every value that `v` may be is itself owned, or
+//!    lent by the callers.
 //! 2. **The counts agree.** `d` is never negative, and is 0 on entry, at a value's definition and
 //!    at every exit. On each edge it equals the target's, after paybacks and forgiveness.
 //! 3. **Only a leak is forgiven.** Every path from the edge returns an error; the function has
@@ -98,7 +99,7 @@ pub fn check(function: &Function, graph: &Graph, plan: &Plan) -> Checked {
         "a refop on an edge that cannot take one",
     )?;
     if let Some(ownership) = &plan.ownership {
-        owned::check_start(graph, ownership)?;
+        owned::check_start(&function.values, graph, ownership)?;
     }
     let (paybacks, cleanups) = (Inserted::new(&plan.paybacks), Inserted::new(&plan.cleanups));
     let mut checker = Checker {

@@ -31,7 +31,7 @@ fn value_of(op: Op) -> Val {
 }
 
 /// Nothing is held on entry, and each anchored value is always one of its anchors, or null.
-pub fn check_start(graph: &Graph, claims: &Ownership) -> Checked {
+pub fn check_start(values: &Values, graph: &Graph, claims: &Ownership) -> Checked {
     require(claims.forward[0].is_empty(), "a reference held on entry")?;
     let mut merges = BTreeMap::<Val, (Node, BTreeSet<Val>)>::new();
     for edge in graph.edges.iter().filter(|edge| graph.reachable[edge.from]) {
@@ -46,8 +46,9 @@ pub fn check_start(graph: &Graph, claims: &Ownership) -> Checked {
                 merges.get(&merge).ok_or("a value that is not always one of its anchors")?;
             // Being held on entry proves that an anchor's definition dominates the merge.
             let older = |anchor: &Val| {
-                claims.forward[*node].get(*anchor) > 0
-                    && merges.get(anchor).is_none_or(|own| own.0 != *node)
+                values.origin(*anchor) == Origin::Lent
+                    || claims.forward[*node].get(*anchor) > 0
+                        && merges.get(anchor).is_none_or(|own| own.0 != *node)
             };
             require(anchors.iter().all(older), "an anchor that may be defined again")?;
             stack.extend(operands.iter().filter(|&&operand| {
@@ -124,7 +125,7 @@ impl<'a> Owned<'a> {
         let debt = if web == value { 0 } else { self.forward.get(web) };
         // A debt at the cap stands for any larger one.
         if self.values.web(value).opaque || debt <= -Counts::CAP {
-            0
+            -1
         } else {
             self.forward.get(value) + debt
         }
@@ -136,9 +137,12 @@ impl<'a> Owned<'a> {
 
     /// Whether `value` outlives any release here, when it is short of `deficit` references.
     pub fn survives(&self, value: Val, deficit: i32) -> bool {
+        let lent = |each| self.values.origin(each) == Origin::Lent && self.acquired(each) >= 0;
         let anchors = self.claims.and_then(|claims| claims.anchors.get(&value));
-        let anchored =
-            anchors.is_some_and(|anchors| anchors.iter().all(|&anchor| self.count(anchor) > 0));
+        let anchored = lent(value)
+            || anchors.is_some_and(|anchors| {
+                anchors.iter().all(|&anchor| self.count(anchor) > 0 || lent(anchor))
+            });
         deficit < self.count(value) + i32::from(anchored)
     }
 

@@ -12,6 +12,8 @@
 //!   decref x          dropped
 //! ```
 
+pub mod halves;
+
 use crate::analysis::sites::Sites;
 use crate::analysis::{edges, owned, solve};
 use crate::model::{Budget, Counts, EdgeFacts, Function, Graph, NULL, Op, Plan};

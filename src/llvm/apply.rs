@@ -100,7 +100,7 @@ impl Inserter<'_> {
         let builder = Builder::before(position);
         for (kind, values) in refops.iter().enumerate() {
             values.iter().for_each(|&value| {
-                builder.call_like(self.sample(kind), self.pointer(&builder, value))
+                _ = builder.call_like(self.sample(kind), self.pointer(&builder, value))
             });
         }
     }

@@ -1,15 +1,16 @@
 //! Safe handles on LLVM's IR.
 //!
 //! A handle is made only from a live object, by `from_raw` or by another handle's method, and is
-//! dropped before the pass returns. `erase` is the one way to end an object, and `apply` calls it
-//! last. A method that needs a certain kind of value says so, and its callers test `opcode` first.
+//! dropped before the pass returns. `erase` is the one way to end an object, and its handle is
+//! only compared after that. A method that needs a certain kind of value says so, and its callers test `opcode` first.
 
 use libc::{c_char, c_uint};
+use llvm_sys::comdat::LLVMGetComdat;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::{LLVMInstructionGetDebugLoc, LLVMInstructionSetDebugLoc};
 use llvm_sys::prelude::*;
 use llvm_sys::target::*;
-use llvm_sys::{LLVMIntPredicate, LLVMOpcode, LLVMTypeKind};
+use llvm_sys::{LLVMIntPredicate, LLVMLinkage, LLVMOpcode, LLVMTypeKind};
 use std::ffi::CStr;
 use std::iter::successors;
 
@@ -24,6 +25,8 @@ unsafe extern "C" {
     fn shim_may_return(call: LLVMValueRef, value: i64) -> bool;
     fn shim_synchronises(access: LLVMValueRef) -> bool;
     fn shim_is_replaceable(function: LLVMValueRef) -> bool;
+    fn shim_is_noinline(call: LLVMValueRef) -> bool;
+    fn shim_always_inline(call: LLVMValueRef);
     fn shim_is_optnone(function: LLVMValueRef) -> bool;
     fn shim_switch_target(switch: LLVMValueRef, value: i64) -> LLVMBasicBlockRef;
     fn shim_block_end(block: LLVMBasicBlockRef) -> LLVMValueRef;
@@ -229,6 +232,20 @@ impl BasicBlock {
         successors(found(llvm!(LLVMGetFirstInstruction(self.0))), |each| each.next())
     }
 
+    pub fn function(self) -> Value {
+        Value(llvm!(LLVMGetBasicBlockParent(self.0)))
+    }
+
+    pub fn first(self) -> Value {
+        Value(llvm!(LLVMGetFirstInstruction(self.0)))
+    }
+
+    /// One for each edge.
+    pub fn predecessors(self) -> impl Iterator<Item = BasicBlock> {
+        let users = Value(llvm!(LLVMBasicBlockAsValue(self.0))).users();
+        users.filter(|user| user.opcode() != Opcode::NotAnInstruction).map(Value::block)
+    }
+
     pub fn terminator(self) -> Value {
         Value(llvm!(LLVMGetBasicBlockTerminator(self.0)))
     }
@@ -362,6 +379,44 @@ impl Value {
         llvm!(shim_is_optnone(self.0))
     }
 
+    /// It is a copy, which is dropped if this module does not use it.
+    pub fn is_linked_copy(self) -> bool {
+        llvm!(LLVMGetLinkage(self.0)) == LLVMLinkage::LLVMLinkOnceODRLinkage
+            && llvm!(LLVMGetComdat(self.0)).is_null()
+    }
+
+    pub fn rename(self, name: &[u8]) {
+        llvm!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()))
+    }
+
+    pub fn has_mark(self, parameter: usize, mark: &str) -> bool {
+        !llvm!(LLVMGetStringAttributeAtIndex(
+            self.0,
+            parameter as c_uint + 1,
+            mark.as_ptr().cast(),
+            mark.len() as c_uint
+        ))
+        .is_null()
+    }
+
+    /// Adds or removes a string attribute of a parameter.
+    pub fn set_mark(self, parameter: usize, mark: &str, present: bool) {
+        let (index, key, length) =
+            (parameter as c_uint + 1, mark.as_ptr().cast(), mark.len() as c_uint);
+        if present {
+            let attribute = llvm!(LLVMCreateStringAttribute(
+                LLVMGetModuleContext(self.module().0),
+                key,
+                length,
+                key,
+                0
+            ));
+            llvm!(LLVMAddAttributeAtIndex(self.0, index, attribute))
+        } else {
+            llvm!(LLVMRemoveStringAttributeAtIndex(self.0, index, key, length))
+        }
+    }
+
     /// This function's value of that name, and its module's.
     pub fn named(self, name: &CStr) -> [Option<Value>; 2] {
         [
@@ -413,6 +468,20 @@ impl Value {
         })
     }
 
+    /// Of a phi.
+    pub fn add_incoming(self, mut source: BasicBlock, mut value: Value) {
+        llvm!(LLVMAddIncoming(self.0, &mut value.0, &mut source.0, 1))
+    }
+
+    /// Of an `alloca`.
+    pub fn allocated_type(self) -> Type {
+        Type(llvm!(LLVMGetAllocatedType(self.0)))
+    }
+
+    pub fn replace_uses(self, with: Value) {
+        llvm!(LLVMReplaceAllUsesWith(self.0, with.0))
+    }
+
     /// Of an `insertvalue` or `extractvalue`.
     pub fn indices(&self) -> &[u32] {
         llvm!(std::slice::from_raw_parts(
@@ -429,6 +498,10 @@ impl Value {
     /// Of a switch whose condition can hold `value`.
     pub fn switch_target(self, value: i64) -> BasicBlock {
         BasicBlock(llvm!(shim_switch_target(self.0, value)))
+    }
+
+    pub fn set_operand(self, index: u32, operand: Value) {
+        llvm!(LLVMSetOperand(self.0, index, operand.0))
     }
 
     pub fn move_before(self, position: Value) {
@@ -453,6 +526,15 @@ impl Value {
         (callee.is_function()
             && llvm!(LLVMGetCalledFunctionType(self.0) == LLVMGlobalGetValueType(callee.0)))
         .then_some(callee)
+    }
+
+    /// The call or its callee forbids inlining.
+    pub fn is_noinline(self) -> bool {
+        llvm!(shim_is_noinline(self.0))
+    }
+
+    pub fn always_inline(self) {
+        llvm!(shim_always_inline(self.0))
     }
 
     pub fn argument_count(self) -> u32 {
@@ -484,13 +566,17 @@ impl Builder {
         Value(llvm!(LLVMBuildExtractValue(self.0, aggregate.0, index, c"".as_ptr())))
     }
 
+    pub fn phi(&self, of: Type) -> Value {
+        Value(llvm!(LLVMBuildPhi(self.0, of.0, c"".as_ptr())))
+    }
+
     pub fn select(&self, condition: Value, yes: Value, no: Value) -> Value {
         Value(llvm!(LLVMBuildSelect(self.0, condition.0, yes.0, no.0, c"".as_ptr())))
     }
 
     /// Calls what `sample` calls, from its source location, with another first argument. The
     /// sample's attributes are left behind: they may promise something of its own argument.
-    pub fn call_like(&self, sample: Value, first: Value) {
+    pub fn call_like(&self, sample: Value, first: Value) -> Value {
         let rest = sample.operands().take(sample.argument_count() as usize).skip(1);
         let mut arguments: Vec<_> = [first].into_iter().chain(rest).map(|each| each.0).collect();
         let (signature, count) =
@@ -505,6 +591,7 @@ impl Builder {
         ));
         llvm!(LLVMSetInstructionCallConv(call, LLVMGetInstructionCallConv(sample.0)));
         llvm!(LLVMInstructionSetDebugLoc(call, LLVMInstructionGetDebugLoc(sample.0)));
+        Value(call)
     }
 }
 

@@ -2,9 +2,11 @@
 
 pub mod apply;
 pub mod ir;
+pub mod lending;
 pub mod pass;
 pub mod read;
 pub mod skeleton;
+pub mod split;
 mod types;
 
 use crate::model::Inst;

@@ -33,6 +33,10 @@ bool shim_synchronises(Instruction *access) {
 
 bool shim_is_replaceable(Function *function) { return function->isInterposable(); }
 
+bool shim_is_noinline(CallBase *call) { return call->isNoInline(); }
+
+void shim_always_inline(CallBase *call) { call->addFnAttr(Attribute::AlwaysInline); }
+
 bool shim_is_optnone(Function *function) { return function->hasOptNone(); }
 
 BasicBlock *shim_switch_target(SwitchInst *choice, int64_t value) {

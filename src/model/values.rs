@@ -10,6 +10,8 @@ pub const NULL: Val = Val(0);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
     Argument,
+    /// An argument that every caller holds until the call returns.
+    Lent,
     /// A phi or a select.
     Merge,
     /// Read from memory, or returned by a call, with no reference of its own.
@@ -22,14 +24,14 @@ pub enum Origin {
     Opaque,
 }
 
+impl Origin {
+    fn bit(self) -> u8 {
+        1 << self as u8
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Web {
-    /// Every value in it is fresh or null.
-    pub plain: bool,
-    /// A value in it may be an object that another web of this function allocated.
-    pub foreign: bool,
-    /// A value in it is a +1 result that is not fresh.
-    pub results: bool,
     /// Its references cannot be counted.
     pub opaque: bool,
     /// Its pointer may be kept elsewhere, with or without a reference.
@@ -38,19 +40,23 @@ pub struct Web {
     pub escaped: bool,
     /// Its pointer may be stored in the function's result.
     pub returned: bool,
+    /// It has a refop. The model keeps no event of any other web.
+    pub counted: bool,
 }
 
 #[derive(Default)]
 pub struct Values {
     origins: Vec<Origin>,
+    /// The origins of all that each value may be, as bit sets.
+    sources: Vec<u8>,
     web_of: Vec<Val>,
     webs: Vec<Web>,
 }
 
 impl Values {
     /// Forms the webs. A value alone is its own web; a larger web gets an id that is no value's.
-    pub fn new(origins: Vec<Origin>, joined: impl Iterator<Item = (Val, Val)>) -> Values {
-        let mut parent: Vec<Val> = all(origins.len()).collect();
+    pub fn new(count: usize, joined: impl Iterator<Item = (Val, Val)>) -> Values {
+        let mut parent: Vec<Val> = all(count).collect();
         fn root(parent: &mut Vec<Val>, mut value: Val) -> Val {
             while parent[value] != value {
                 parent[value] = parent[parent[value]];
@@ -60,7 +66,7 @@ impl Values {
         }
         for (merge, operand) in joined {
             let mut web = root(&mut parent, merge);
-            if web.index() < origins.len() {
+            if web.index() < count {
                 parent[web] = Val::new(parent.len());
                 web = parent[web];
                 parent.push(web);
@@ -71,8 +77,8 @@ impl Values {
             }
         }
         let web_of = all(parent.len()).map(|value| root(&mut parent, value)).collect();
-        let webs = vec![Web { plain: true, ..Web::default() }; parent.len()];
-        Values { origins, web_of, webs }
+        let webs = vec![Web::default(); parent.len()];
+        Values { web_of, webs, ..Values::default() }
     }
 
     pub fn len(&self) -> usize {
@@ -83,14 +89,41 @@ impl Values {
         self.origins[value]
     }
 
-    /// Settles a value's origin, and with it what is known of its web.
-    pub fn settle(&mut self, value: Val, origin: Origin) {
-        self.origins[value] = origin;
-        let web = self.web_mut(value);
-        web.plain &= matches!(origin, Origin::Fresh | Origin::Merge);
-        web.foreign |= matches!(origin, Origin::Borrowed | Origin::Result | Origin::Opaque);
-        web.results |= origin == Origin::Result;
-        web.opaque |= origin == Origin::Opaque;
+    /// Sets every value's origin, and passes it on to the phis and selects that may be that value.
+    pub fn settle(&mut self, origins: Vec<Origin>, joined: impl Iterator<Item = (Val, Val)>) {
+        let mut merges = vec![Vec::new(); origins.len()];
+        joined.for_each(|(merge, operand)| merges[operand].push(merge));
+        self.sources = origins
+            .iter()
+            .map(|&origin| if origin == Origin::Merge { 0 } else { origin.bit() })
+            .collect();
+        self.sources[NULL] = 0;
+        let mut changed: Vec<Val> = all(origins.len()).skip(1).collect();
+        while let Some(value) = changed.pop() {
+            self.web_mut(value).opaque |= origins[value] == Origin::Opaque;
+            for &merge in &merges[value] {
+                if self.sources[value] & !self.sources[merge] != 0 {
+                    self.sources[merge] |= self.sources[value];
+                    changed.push(merge);
+                }
+            }
+        }
+        self.origins = origins;
+    }
+
+    /// Whether `value` may be, through phis and selects, a value of that origin.
+    pub fn may_be(&self, value: Val, origin: Origin) -> bool {
+        self.sources[value] & origin.bit() != 0
+    }
+
+    /// It is null or a fresh object.
+    pub fn is_plain(&self, value: Val) -> bool {
+        self.sources[value] & !Origin::Fresh.bit() == 0
+    }
+
+    /// It is a fresh object on some paths only.
+    pub fn is_mixed(&self, value: Val) -> bool {
+        self.may_be(value, Origin::Fresh) && !self.is_plain(value)
     }
 
     /// One more than the largest id of a web.
@@ -112,10 +145,10 @@ impl Values {
 
     /// Whether a decref of `released` can lower the count of the object that `value` names.
     pub fn may_lower(&self, released: Val, value: Val) -> bool {
-        let web = self.web(released);
-        released != NULL
-            && (!web.plain
-                || self.web_id(released) == self.web_id(value)
-                || web.shared && self.web(value).foreign)
+        let found_elsewhere = [Origin::Borrowed, Origin::Result, Origin::Opaque];
+        !self.is_plain(released)
+            || self.may_be(value, Origin::Fresh) && self.web_id(released) == self.web_id(value)
+            || self.web(released).shared
+                && found_elsewhere.iter().any(|&origin| self.may_be(value, origin))
     }
 }

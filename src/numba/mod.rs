@@ -24,6 +24,8 @@ pub enum Helper {
     Keeps,
     Allocates,
     AllocatesOwner,
+    /// The arguments whose type decides whether there are callbacks, as a bit set.
+    CallsBack(u32),
     Releases,
 }
 
@@ -38,6 +40,9 @@ pub fn helper(name: &[u8]) -> Option<Helper> {
                 "keeps" => Helper::Keeps,
                 "allocates" => Helper::Allocates,
                 "allocates-owner" => Helper::AllocatesOwner,
+                "calls-back" => Helper::CallsBack(
+                    words.map(|at| Some(1 << at.parse::<u8>().ok()?)).sum::<Option<_>>()?,
+                ),
                 _ => Helper::Releases,
             };
             Some((name.as_bytes(), helper))
@@ -52,7 +57,7 @@ pub fn is_python_api(name: &[u8]) -> bool {
 }
 
 /// A generator's `next` has the calling convention, but lends its result: the caller increfs it.
-pub fn lends_result(name: &[u8], parameters: usize) -> bool {
+pub fn is_generator_step(name: &[u8], parameters: usize) -> bool {
     parameters == 3 && name.windows(5).any(|part| part == b"4next")
 }
 
@@ -65,6 +70,7 @@ mod tests {
         assert_eq!(helper(b"NRT_MemInfo_alloc_aligned"), Some(Helper::Allocates));
         assert_eq!(helper(b"numba_list_length"), Some(Helper::Inert));
         assert_eq!(helper(b"numba_dict_delitem"), Some(Helper::Releases));
+        assert_eq!(helper(b"numba_dict_insert"), Some(Helper::CallsBack(0b1010)));
         assert_eq!(helper(b"clear"), None);
     }
 }

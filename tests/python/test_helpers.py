@@ -45,8 +45,8 @@ def test_no_helper_is_listed_twice():
     assert [name for name, count in Counter(NAMES).items() if count > 1] == []
 
 
-def test_effects_and_flags_are_known():
-    harmless = ("inert", "keeps", "allocates", "allocates-owner")
-    valid = {*harmless, *(f"{effect} writes" for effect in harmless)}
-    valid |= {"releases", "releases compares", "releases compares writes"}
-    assert [row for row in ROWS if " ".join(row[1:]) not in valid] == []
+def test_effects_are_known():
+    plain = ("inert", "keeps", "allocates", "allocates-owner", "releases")
+    for name, effect, *arguments in ROWS:
+        assert effect in (("calls-back",) if arguments else plain), name
+        assert all(argument.isdigit() for argument in arguments), name

@@ -37,6 +37,13 @@ impl<'a> Effect<'a> {
             Some(Helper::Keeps) => effect(false, Claim::Takes, Origin::Borrowed),
             Some(Helper::Allocates) => effect(false, Claim::Borrows, Origin::Fresh),
             Some(Helper::AllocatesOwner) => effect(false, Claim::Takes, Origin::Result),
+            Some(Helper::CallsBack(items)) => {
+                let counted = |at: u32| {
+                    items >> at & 1 != 0
+                        && (at >= call.argument_count() || !holds_numbers(call.operand(at)))
+                };
+                effect((0..u32::BITS).any(counted), Claim::Takes, Origin::Borrowed)
+            }
             Some(Helper::Releases) => effect(true, Claim::Takes, Origin::Borrowed),
             None => {
                 let intrinsic = declared.is_some_and(Value::is_intrinsic);
@@ -72,6 +79,24 @@ impl<'a> Effect<'a> {
     }
 }
 
+/// Whether `pointer` is a stack slot for numbers alone. An array of bytes may stand for anything.
+fn holds_numbers(pointer: Value) -> bool {
+    let mut types =
+        Vec::from_iter((pointer.opcode() == Opcode::Alloca).then(|| pointer.allocated_type()));
+    for seen in 0..64 {
+        let Some(of) = types.pop() else { return seen > 0 };
+        match of.shape() {
+            Shape::Integer(..=64) | Shape::Other => {}
+            Shape::Struct => types.extend((0..of.field_count()).map(|index| of.field(index))),
+            Shape::Array(element, _) if !matches!(element.shape(), Shape::Integer(8)) => {
+                types.push(element)
+            }
+            _ => break,
+        }
+    }
+    false
+}
+
 pub fn has_numba_convention(function: Value) -> bool {
     let mut parameters = function.parameters();
     matches!(function.result_type().shape(), Shape::Integer(32))
@@ -96,5 +121,5 @@ pub fn returns_reference(call: Value) -> bool {
         Some(defined) => has_numba_convention(defined),
         None => call.operand(1).name().starts_with(numba::EXCINFO.to_bytes()),
     };
-    convention && !numba::lends_result(callee.name(), call.argument_count() as usize)
+    convention && !numba::is_generator_step(callee.name(), call.argument_count() as usize)
 }

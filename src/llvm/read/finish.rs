@@ -4,13 +4,13 @@ use super::calls::{Effect, returns_reference};
 use super::slots::base_of;
 use super::{Note, Read, Reader};
 use crate::callees::Interface;
-use crate::llvm::Handles;
 use crate::llvm::ir::{Opcode, Traits, Value};
+use crate::llvm::{Handles, lending};
 use crate::model::{
     Block, BlockFacts, Event, Function, HeapUse, Id, Inst, Lists, Move, NULL, Op, Origin, Place,
     Val, Values, all,
 };
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 /// How many instructions may lie between a call and the load of its result.
 const RESULT_DISTANCE: usize = 512;
@@ -26,8 +26,8 @@ impl Reader<'_> {
             .parameters()
             .map(|each| Some(self.pointers.inside(each)?.iter().map(|found| found.1).collect()));
         let parameters = parameters.collect::<Option<_>>()?;
-        let (values, counted) = self.webs();
-        let is_counted = |value: Val| counted[values.web_id(value)];
+        let values = self.webs();
+        let is_counted = |value: Val| values.web(value).counted;
         let on_stack = all::<Val>(values.len()).any(|value| {
             is_counted(value) && base_of(self.pointers.all[value].0).opcode() == Opcode::Alloca
         });
@@ -111,7 +111,7 @@ impl Reader<'_> {
             self.results.clear();
         }
         handles.blocks = self.cfg.blocks;
-        handles.values = self.pointers.all;
+        handles.values = self.pointers.all.clone();
         let (successors, phis, numba) = (self.cfg.successors, self.phis, self.retptr.is_some());
         let function = Function {
             events,
@@ -124,24 +124,28 @@ impl Reader<'_> {
             numba,
             can_insert,
         };
-        Some(Read { function, handles, interface: Interface { parameters, results: self.results } })
+        let interface = Interface { parameters, results: self.results };
+        Some(Read { function, handles, interface, pointers: self.pointers })
     }
 
-    /// The values, and for each web whether it has a refop.
-    fn webs(&mut self) -> (Values, Vec<bool>) {
+    fn webs(&mut self) -> Values {
         let selected = self.notes.iter().filter_map(|note| match note.2 {
             Note::Select(to, arms) => Some(arms.map(|from| (to, from))),
             _ => None,
         });
-        let joined =
-            self.phis.iter().map(|(_, each)| (each.to, each.from)).chain(selected.flatten());
-        let mut values = Values::new(vec![Origin::Opaque; self.pointers.all.len()], joined);
+        let joined: Vec<_> = self
+            .phis
+            .iter()
+            .map(|(_, each)| (each.to, each.from))
+            .chain(selected.flatten())
+            .collect();
+        let mut origins = vec![Origin::Merge; self.pointers.all.len()];
+        let mut values = Values::new(origins.len(), joined.iter().copied());
 
-        let mut counted = vec![false; values.web_count()];
         for (_, _, note) in &self.notes {
             match *note {
                 Note::Event(Op::Incref(value) | Op::Decref(value)) => {
-                    counted[values.web_id(value)] = value != NULL
+                    values.web_mut(value).counted = value != NULL
                 }
                 Note::Event(Op::Return(value)) => values.web_mut(value).returned = true,
                 Note::Event(Op::Give(value)) | Note::Shared(value) => {
@@ -154,40 +158,52 @@ impl Reader<'_> {
         }
 
         let predecessors = self.cfg.successors.reversed();
-        let mut claimed = FxHashSet::default();
-        for value in all::<Val>(values.len()).skip(1) {
-            let (source, offset) = self.pointers.all[value];
-            let matters = counted[values.web_id(value)] || values.web(value).returned;
+        let lent: Vec<Value> = lending::lent_parameters(self.function).collect();
+        let mut claimed = FxHashMap::default();
+        for value in all::<Val>(origins.len()).skip(1) {
+            let source = self.pointers.all[value].0;
+            let matters = values.web(value).counted || values.web(value).returned;
             let origin = match source.opcode() {
                 Opcode::Phi | Opcode::Select => Origin::Merge,
                 Opcode::Call if source.type_of().is_pointer() => {
                     Effect::of(source, self.summaries, true).origin
                 }
-                Opcode::Load if matters => self
-                    .loaded(source, offset, &predecessors, &mut claimed)
-                    .unwrap_or(Origin::Borrowed),
+                Opcode::Load if matters => {
+                    self.loaded(value, &predecessors, &mut claimed).unwrap_or(Origin::Borrowed)
+                }
                 Opcode::Load | Opcode::Call | Opcode::Invoke => Origin::Borrowed,
+                _ if lent.contains(&source) => Origin::Lent,
                 _ if source.is_argument() => Origin::Argument,
                 _ => Origin::Opaque,
             };
-            values.settle(value, origin);
+            origins[value] = origin;
             // Its incref may be for a copy of the memory that it was loaded from.
             let copied = self.copies_blindly
                 && source.opcode() == Opcode::Load
                 && (origin == Origin::Borrowed);
             values.web_mut(value).escaped |= copied || origin == Origin::Opaque;
         }
-        (values, counted)
+        values.settle(origins, joined.into_iter());
+        // A result that is loaded again has a second name, in another web.
+        let mut firsts = FxHashMap::<_, Vec<Val>>::default();
+        for ((call, offset), value) in claimed {
+            firsts.entry((call.operand(0), offset)).or_default().push(value);
+        }
+        for ((slot, offset), loads) in firsts {
+            let again = self.slot(slot).loads_at(offset) > loads.len();
+            loads.iter().for_each(|&value| values.web_mut(value).shared |= again);
+        }
+        values
     }
 
     /// The origin of a loaded pointer, if it is the first reading of a call's +1 result.
     fn loaded(
         &mut self,
-        load: Value,
-        inner: u64,
+        value: Val,
         predecessors: &Lists<Block>,
-        claimed: &mut FxHashSet<(Value, i64)>,
+        claimed: &mut FxHashMap<(Value, i64), Val>,
     ) -> Option<Origin> {
+        let (load, inner) = self.pointers.all[value];
         let (slot, offset) = self.module.strip_offset(load.operand(0));
         let offset = offset.wrapping_add(inner as i64);
         if slot.opcode() != Opcode::Alloca || self.slot(slot).captured {
@@ -216,7 +232,11 @@ impl Reader<'_> {
             .summaries
             .get(&call.callee())
             .is_some_and(|summary| summary.fresh.contains(&offset));
-        claimed.insert((call, offset)).then_some(if fresh { Origin::Fresh } else { Origin::Result })
+        (*claimed.entry((call, offset)).or_insert(value) == value).then_some(if fresh {
+            Origin::Fresh
+        } else {
+            Origin::Result
+        })
     }
 }
 

@@ -57,6 +57,14 @@ pub struct Read {
     pub function: Function,
     pub handles: Handles,
     pub interface: Interface,
+    pointers: Pointers,
+}
+
+impl Read {
+    /// The model's name for a pointer, if it has one.
+    pub fn value_of(&self, pointer: Value) -> Option<Val> {
+        self.pointers.find(pointer)
+    }
 }
 
 /// `None` if the function holds something too large to follow.

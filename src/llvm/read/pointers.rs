@@ -33,6 +33,12 @@ impl Pointers {
         self.ids.get(&pointer).copied()
     }
 
+    pub fn find(&self, pointer: Value) -> Option<Val> {
+        let pointer =
+            self.unwrap((Some(pointer).filter(|pointer| pointer.type_of().is_pointer())?, 0))?;
+        if pointer.0.is_zero() { Some(NULL) } else { self.known(pointer) }
+    }
+
     /// Every pointer in `value`, with its offset.
     pub fn inside(&mut self, value: Value) -> Option<Vec<(u64, Val)>> {
         self.layouts

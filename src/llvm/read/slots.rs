@@ -8,9 +8,11 @@ use crate::numba::{self, Helper};
 pub struct Slot {
     /// Its address goes where we cannot follow, so anything may read or write it.
     pub captured: bool,
-    /// A pointer may be read from it, at an offset that we do not know.
-    read_anywhere: bool,
-    /// The offsets that are read.
+    /// A callee stores its result in it.
+    passed: bool,
+    /// How many loads may read a pointer at any offset.
+    wide_reads: usize,
+    /// The offsets of the other loads.
     reads: Vec<i64>,
     /// Something other than a plain store at a known offset may put a pointer in it.
     pub written_blindly: bool,
@@ -32,7 +34,7 @@ impl Slot {
                             slot.reads.push(offset)
                         }
                         (Shape::Integer(..=64) | Shape::Other, _) => {}
-                        _ => slot.read_anywhere = true,
+                        _ => slot.wide_reads += 1,
                     },
                     Opcode::Store if user.operand(0) != address => {
                         let vector = matches!(user.operand(0).type_of().shape(), Shape::Vector(element) if element.is_pointer());
@@ -47,7 +49,7 @@ impl Slot {
                         if returns_reference(user)
                             && user.operands().skip(1).all(|operand| operand != address) =>
                     {
-                        slot.read_anywhere = true;
+                        slot.passed = true;
                         slot.written_blindly = true;
                     }
                     _ => slot.captured = true,
@@ -59,7 +61,12 @@ impl Slot {
     }
 
     pub fn is_read_at(&self, offset: i64) -> bool {
-        self.captured || self.read_anywhere || self.reads.binary_search(&offset).is_ok()
+        self.captured || self.passed || self.loads_at(offset) > 0
+    }
+
+    pub fn loads_at(&self, offset: i64) -> usize {
+        self.wide_reads + self.reads.partition_point(|&read| read <= offset)
+            - self.reads.partition_point(|&read| read < offset)
     }
 }
 

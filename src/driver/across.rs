@@ -1,0 +1,170 @@
+//! Removes what only a caller and its callee together show to be redundant.
+//!
+//! **Lent arguments.** If every call of a linked copy holds an argument until it returns, the copy
+//! needs no reference of its own.
+//!
+//! **Results.** A small callee that increfs its result is marked for inlining. Numba runs LLVM's
+//! inliner before our last run, which then sees both ends of the pair.
+
+use super::{Changed, Pruner};
+use crate::analysis::owned;
+use crate::analysis::sites::Sites;
+use crate::guard::attempt;
+use crate::llvm::ir::{Opcode, Value};
+use crate::llvm::lending;
+use crate::llvm::read::{has_numba_convention, read};
+use crate::llvm::skeleton::Cfg;
+use crate::model::{Budget, Graph, Op};
+use crate::numba;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The most instructions that a callee may have to be inlined anywhere, in a loop, and at its
+/// only call.
+const INLINE_ANYWHERE: usize = 64;
+const INLINE_IN_LOOP: usize = 160;
+const INLINE_ONLY_CALL: usize = 1500;
+
+/// For the calls of one function, which arguments it is sure to hold.
+type Held = FxHashMap<Value, Vec<bool>>;
+
+#[derive(Default)]
+struct Callers {
+    held: FxHashMap<Value, Held>,
+    calls_in_loops: FxHashMap<Value, FxHashSet<Value>>,
+}
+
+impl Pruner<'_> {
+    /// Takes the functions callers first, each with whether it calls itself.
+    pub(super) fn work_across_calls(&mut self, functions: impl Iterator<Item = (Value, bool)>) {
+        let mut callers = Callers::default();
+        for (function, recursive) in functions {
+            let Some(summary) =
+                self.summaries.get(&function).filter(|summary| summary.increfs).cloned()
+            else {
+                continue;
+            };
+            let is_call = |user: &Value| {
+                user.opcode() == Opcode::Call
+                    && user.direct_callee() == Some(function)
+                    && user.operands().filter(|&each| each == function).count() == 1
+            };
+            let calls: Vec<Value> = function.users().filter(is_call).collect();
+            if !has_numba_convention(function) || function.is_optnone() {
+                continue;
+            }
+            let all_in_view = function.is_linked_copy() && calls.len() == function.users().count();
+            if all_in_view && summary.releases {
+                self.lend(function, &calls, summary.increfed, &mut callers);
+            }
+            if !recursive
+                && (summary.increfs_result
+                    || numba::is_generator_step(function.name(), function.parameters().count()))
+            {
+                self.inline(function, &calls, all_in_view, &mut callers);
+            }
+        }
+    }
+
+    fn lend(
+        &mut self,
+        function: Value,
+        calls: &[Value],
+        mut parameters: Vec<usize>,
+        callers: &mut Callers,
+    ) {
+        parameters.retain(|&at| !lending::is_lent(function, at));
+        let (own, others): (Vec<Value>, Vec<Value>) =
+            calls.iter().partition(|call| call.block().function() == function);
+        for call in others {
+            let caller = call.block().function();
+            let held = callers.held.entry(caller).or_insert_with(|| self.held_at_calls(caller));
+            parameters.retain(|&at| held.get(&call).is_some_and(|held| held[at]));
+        }
+        // Its calls of itself may rely on the loan, so assume it and withdraw what fails.
+        lending::mark(function, &parameters, true);
+        while !own.is_empty() && !parameters.is_empty() {
+            let held = self.held_at_calls(function);
+            let holds = |at: &mut usize| {
+                own.iter().all(|call| held.get(call).is_some_and(|held| held[*at]))
+            };
+            let failed: Vec<usize> = parameters.extract_if(.., |at| !holds(at)).collect();
+            lending::mark(function, &failed, false);
+            if failed.is_empty() {
+                break;
+            }
+        }
+        if !parameters.is_empty() && self.prune_safely(function, true) {
+            lending::rename(function, &parameters);
+        } else {
+            lending::mark(function, &parameters, false);
+        }
+    }
+
+    fn held_at_calls(&self, caller: Value) -> Held {
+        let found = attempt(|| {
+            let read = read(caller, &self.summaries)?;
+            let function = &read.function;
+            let (graph, sites, budget) =
+                (Graph::new(function), Sites::new(function), Budget::of(function));
+            let ownership = owned::analyse(function, &graph, &budget)?;
+            let mut held = Held::default();
+            owned::visit_sites(function, &graph, &ownership, &sites, &budget, |site, holdings| {
+                let event = function.events[sites.spans[site].start];
+                let call = read.handles.insts[event.inst];
+                if event.op == Op::Release && call.opcode() == Opcode::Call {
+                    let holds = |argument| {
+                        read.value_of(argument).is_some_and(|value| holdings.holds(value))
+                    };
+                    held.insert(call, call.operands().map(holds).collect());
+                }
+            })?;
+            Some(held)
+        });
+        found.unwrap_or_default()
+    }
+
+    fn inline(
+        &mut self,
+        function: Value,
+        calls: &[Value],
+        all_in_view: bool,
+        callers: &mut Callers,
+    ) {
+        let size = function
+            .blocks()
+            .flat_map(|block| block.instructions())
+            .take(INLINE_ONLY_CALL + 1)
+            .count();
+        for &call in calls.iter().filter(|call| !call.is_noinline()) {
+            let caller = call.block().function();
+            let in_loop = callers
+                .calls_in_loops
+                .entry(caller)
+                .or_insert_with(|| calls_in_loops(caller))
+                .contains(&call);
+            let limit = match in_loop {
+                true if all_in_view && calls.len() == 1 => INLINE_ONLY_CALL,
+                true => INLINE_IN_LOOP,
+                false => INLINE_ANYWHERE,
+            };
+            // A wrapper runs once for each call from Python.
+            if size <= limit && has_numba_convention(caller) && !caller.is_optnone() {
+                call.always_inline();
+                self.outcome.changed = self.outcome.changed.max(Changed::Instructions);
+            }
+        }
+    }
+}
+
+fn calls_in_loops(function: Value) -> FxHashSet<Value> {
+    let Cfg { blocks, successors, .. } = Cfg::new(function, function.blocks().collect());
+    let loops = successors
+        .components()
+        .into_iter()
+        .filter(|each| each.len() > 1 || successors.of(each[0]).contains(&each[0]));
+    loops
+        .flatten()
+        .flat_map(|block| blocks[block].instructions())
+        .filter(|inst| inst.opcode() == Opcode::Call)
+        .collect()
+}

@@ -1,0 +1,187 @@
+//! Takes a function through reading, planning, checking and applying.
+
+mod across;
+mod module;
+
+use crate::flow::halves;
+use crate::guard::{attempt, warn};
+use crate::llvm::apply::apply;
+use crate::llvm::ir::Value;
+use crate::llvm::read::{Read, Summaries, read};
+use crate::llvm::skeleton::{self, Names};
+use crate::llvm::split::split;
+use crate::model::{Event, Function, Graph, NULL, Op, Plan};
+use crate::options::{Mode, Options, subpass};
+use crate::{PruneStats, check, classic, flow};
+pub use module::prune_module;
+
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Changed {
+    #[default]
+    Nothing,
+    Instructions,
+    Blocks,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Outcome {
+    pub stats: PruneStats,
+    /// How many plans the checker refused. Each is a bug in a planner.
+    pub rejected: usize,
+    pub changed: Changed,
+}
+
+struct Pruner<'a> {
+    options: &'a Options,
+    /// Made anew in each run, so that none outlives a change by another pass.
+    summaries: Summaries,
+    outcome: Outcome,
+}
+
+pub fn prune_function(function: Value, options: &Options) -> Outcome {
+    let mut pruner = Pruner::new(options);
+    if options.mode == Mode::Upstream {
+        pruner.prune_as_upstream(function);
+    } else if survey(function, |_| ()) {
+        pruner.prune_safely(function, false);
+    }
+    pruner.outcome
+}
+
+/// Reports each callee other than a refop, and returns whether there may be anything to prune.
+fn survey(function: Value, mut report: impl FnMut(Value)) -> bool {
+    let (names, mut found) = (Names::new(function), false);
+    for callee in skeleton::calls(function).map(Value::callee) {
+        match names.refop(callee) {
+            Some(_) => found = true,
+            None => report(callee),
+        }
+    }
+    found && !function.is_optnone()
+}
+
+/// The refops that a plan leaves.
+#[derive(Clone, Copy, Default)]
+struct Left {
+    increfs: bool,
+    decrefs: bool,
+}
+
+impl Left {
+    /// Nothing is left for the flow planner in a function that it may not touch.
+    fn by(plan: Option<&Plan>, function: &Function) -> Left {
+        let stays = |event: &&Event| {
+            function.numba
+                && function.can_insert
+                && plan.is_none_or(|plan| !plan.dropped[event.inst])
+        };
+        let mut events = function.events.iter().filter(stays);
+        let increfs = events.clone().any(Event::is_incref)
+            || plan.is_some_and(|plan| !plan.paybacks.is_empty());
+        Left { increfs, decrefs: events.any(Event::is_decref) }
+    }
+}
+
+impl<'a> Pruner<'a> {
+    fn new(options: &'a Options) -> Self {
+        Pruner { options, summaries: Summaries::default(), outcome: Outcome::default() }
+    }
+
+    fn flows(&self) -> bool {
+        self.options.mode == Mode::Flow && self.options.runs(subpass::ALL)
+    }
+
+    fn prune_as_upstream(&mut self, llvm: Value) {
+        let planned = attempt(|| {
+            let (mut function, handles) =
+                skeleton::read_as_upstream(llvm).filter(|_| !llvm.is_optnone())?;
+            classic::normalise_as_upstream(&mut function);
+            let plan = classic::plan_as_upstream(&function, self.options);
+            Some((function, handles, plan))
+        });
+        if let Some((function, handles, plan)) = planned {
+            self.outcome.stats += plan.stats;
+            self.outcome.changed =
+                self.outcome.changed.max(apply(llvm, &function, None, &handles, &plan));
+        }
+    }
+
+    /// `in_module` tells that the callees are known, so that what stays is likely to stay for good.
+    /// Returns whether anything was pruned.
+    fn prune_safely(&mut self, llvm: Value, in_module: bool) -> bool {
+        let (options, mut left) = (self.options, Left::default());
+        let mut pruned = self.run(llvm, |function| {
+            function
+                .events
+                .iter()
+                .find(|event| event.is_incref() || event.op == Op::Decref(NULL))?;
+            classic::normalise_safely(function);
+            let graph = Graph::new(function);
+            let plan = classic::plan_safely(function, &graph, options);
+            left = Left::by(plan.as_ref(), function);
+            Some((graph, plan?))
+        });
+        if self.flows() && left.increfs && left.decrefs {
+            pruned |= self.flow(llvm, &mut left);
+        }
+        if self.flows() && left.increfs && left.decrefs && in_module {
+            pruned |= self.flow_in_halves(llvm).is_some();
+        }
+        pruned
+    }
+
+    fn flow(&mut self, llvm: Value, left: &mut Left) -> bool {
+        self.run(llvm, |function| {
+            let graph = Graph::new(function);
+            let plan = flow::plan(function, &graph);
+            *left = Left::by(plan.as_ref(), function);
+            Some((graph, plan?))
+        })
+    }
+
+    /// `None` if that removed nothing.
+    fn flow_in_halves(&mut self, llvm: Value) -> Option<()> {
+        let (handles, halves) = attempt(|| {
+            let Read { function, handles, .. } = read(llvm, &self.summaries)?;
+            Some((handles, halves::find(&function, &Graph::new(&function))?))
+        })?;
+        let split = split(&handles, &halves)?;
+        self.outcome.changed = self.outcome.changed.max(Changed::Instructions);
+        let before = std::mem::take(&mut self.outcome.stats);
+        let pruned = self.flow(llvm, &mut Left::default());
+        let (added, PruneStats { fanout, fanout_raise, .. }) = (split.tidy(), self.outcome.stats);
+        self.outcome.stats = before;
+        self.outcome.stats.fanout += (fanout + fanout_raise).saturating_sub(added);
+        pruned.then_some(())
+    }
+
+    /// Reads a function, and applies the planner's plan if the checker accepts it.
+    fn run(
+        &mut self,
+        llvm: Value,
+        planner: impl FnOnce(&mut Function) -> Option<(Graph, Plan)>,
+    ) -> bool {
+        let planned = attempt(|| {
+            let mut read = read(llvm, &self.summaries)?;
+            let (graph, plan) = planner(&mut read.function).filter(|(_, plan)| !plan.is_empty())?;
+            let verdict = check::check(&read.function, &graph, &plan);
+            Some((read, graph, plan, verdict))
+        });
+        let Some((Read { function, handles, .. }, graph, plan, verdict)) = planned else {
+            return false;
+        };
+        if let Err(why) = verdict {
+            self.outcome.rejected += 1;
+            warn(&format!(
+                "dropped an unsafe plan for {:?}: {why}",
+                String::from_utf8_lossy(llvm.name())
+            ));
+            return false;
+        }
+        self.outcome.stats += plan.stats;
+        self.outcome.changed =
+            self.outcome.changed.max(apply(llvm, &function, Some(&graph), &handles, &plan));
+        true
+    }
+}

@@ -1,0 +1,31 @@
+//! How the IR records that a function's callers hold some of its arguments.
+//!
+//! The parameters get an attribute. The function gets a name that lists them, so that no code
+//! outside the module calls it, and a copy of that name elsewhere has the same contract.
+
+use super::ir::Value;
+
+const MARK: &str = "refprune-lent";
+const SUFFIX: &[u8] = b".lent";
+
+pub fn is_lent(function: Value, parameter: usize) -> bool {
+    function.has_mark(parameter, MARK)
+}
+
+pub fn lent_parameters(function: Value) -> impl Iterator<Item = Value> {
+    function
+        .parameters()
+        .enumerate()
+        .filter(move |&(at, _)| is_lent(function, at))
+        .map(|(_, parameter)| parameter)
+}
+
+pub fn mark(function: Value, parameters: &[usize], lent: bool) {
+    parameters.iter().for_each(|&parameter| function.set_mark(parameter, MARK, lent));
+}
+
+/// Names a function after its contract, which now includes `parameters`.
+pub fn rename(function: Value, parameters: &[usize]) {
+    let list: String = parameters.iter().map(|parameter| format!("_{parameter}")).collect();
+    function.rename(&[function.name(), SUFFIX, list.as_bytes()].concat());
+}

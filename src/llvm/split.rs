@@ -1,0 +1,105 @@
+//! Builds the phis and decrefs that `flow::halves` asks for, and takes back those that led nowhere.
+
+use super::Handles;
+use super::ir::{Builder, Opcode, Value};
+use crate::flow::halves::{Halves, Side};
+use crate::model::Block;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Each join's value as two phis: the increfed half, then the other.
+type Pair = [Value; 2];
+
+pub struct Split {
+    phis: Vec<Value>,
+    /// For each decref that was split: its operand, and the two new decrefs.
+    decrefs: Vec<(Value, Pair)>,
+    callee: Value,
+}
+
+/// Replaces each decref by two. Does nothing if a value lies inside an aggregate.
+pub fn split(handles: &Handles, halves: &Halves) -> Option<Split> {
+    let pointer = handles.insts[halves.decrefs[0].0].operand(0).type_of();
+    let mut inputs = halves.joins.iter().flatten().flat_map(|join| &join.inputs);
+    inputs
+        .all(|&(_, value, side)| {
+            matches!(side, Side::Null | Side::Join(_))
+                || handles.values[value].0.type_of() == pointer
+        })
+        .then_some(())?;
+
+    let make = |block: Block| {
+        [(); 2].map(|()| Builder::before(handles.blocks[block].first()).phi(pointer))
+    };
+    let pairs: Vec<Option<Pair>> =
+        halves.joins.iter().map(|join| join.as_ref().map(|join| make(join.block))).collect();
+    let pair = |join: usize| pairs[join].expect("both sides meet at a join that is used");
+    let null = pointer.null();
+    for (at, join) in
+        halves.joins.iter().enumerate().filter_map(|(at, join)| Some((at, join.as_ref()?)))
+    {
+        let operands = join.inputs.iter().map(|&(source, value, side)| {
+            let operands = match side {
+                Side::Null => [null, null],
+                Side::Increfed => [handles.values[value].0, null],
+                Side::Other => [null, handles.values[value].0],
+                Side::Join(used) => pair(used),
+            };
+            (handles.blocks[source], operands)
+        });
+        let operands: FxHashMap<_, _> = operands.collect();
+        for source in handles.blocks[join.block].predecessors() {
+            pair(at)
+                .iter()
+                .zip(operands.get(&source).unwrap_or(&[null; 2]))
+                .for_each(|(phi, &operand)| phi.add_incoming(source, operand));
+        }
+    }
+
+    let callee = handles.insts[halves.decrefs[0].0].callee();
+    let decrefs = halves.decrefs.iter().map(|&(decref, join)| {
+        let (old, phis) = (handles.insts[decref], pair(join));
+        let replaced = (old.operand(0), phis.map(|phi| Builder::before(old).call_like(old, phi)));
+        old.erase();
+        replaced
+    });
+    Some(Split {
+        decrefs: decrefs.collect(),
+        phis: pairs.into_iter().flatten().flatten().collect(),
+        callee,
+    })
+}
+
+impl Split {
+    /// Rejoins each pair of decrefs that is still whole, and erases the phis that have no use.
+    /// Returns how many decrefs stay split.
+    pub fn tidy(self) -> usize {
+        let calls = |phi: &Value| phi.users().filter(|user| user.opcode() == Opcode::Call);
+        let left: FxHashSet<Value> =
+            self.phis.iter().flat_map(calls).filter(|call| call.callee() == self.callee).collect();
+        let mut split = 0;
+        for (whole, [first, second]) in self.decrefs {
+            if left.contains(&first) && left.contains(&second) {
+                first.set_operand(0, whole);
+                second.erase();
+            } else {
+                split += 1;
+            }
+        }
+
+        let mut unused: FxHashSet<Value> = self.phis.iter().copied().collect();
+        let mut used: Vec<Value> = self
+            .phis
+            .iter()
+            .copied()
+            .filter(|phi| phi.users().any(|user| !unused.contains(&user)))
+            .collect();
+        while let Some(value) = used.pop() {
+            if unused.remove(&value) {
+                used.extend(value.operands());
+            }
+        }
+        unused.iter().for_each(|phi| phi.replace_uses(phi.type_of().null()));
+        unused.into_iter().for_each(Value::erase);
+        split
+    }
+}
