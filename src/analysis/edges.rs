@@ -11,7 +11,7 @@ const WEBS: usize = 32;
 #[derive(Clone, Default)]
 struct Rest {
     uses_heap: bool,
-    /// The webs of the decrefs that run.
+    /// The keys of the decrefs that run.
     released: Vec<Val>,
 }
 
@@ -47,9 +47,9 @@ pub fn settle(
                     && held
                         .as_ref()
                         .is_some_and(|held| acquired(&function.values, held, value) >= count)
-                    && rests[edge.to]
-                        .as_ref()
-                        .is_some_and(|rest| !rest.released.contains(&function.values.web_id(value)))
+                    && rests[edge.to].as_ref().is_some_and(|rest| {
+                        !function.values.keys(value).any(|key| rest.released.contains(&key))
+                    })
             };
 
             let mut cleaned = Counts::default();
@@ -103,7 +103,7 @@ fn precede(
                 if rest.uses_heap || matches!(heap, HeapUse::Until(last) if event.inst < last) {
                     return None;
                 }
-                rest.released.push(function.values.web_id(value));
+                rest.released.extend(function.values.keys(value));
             }
             _ => {}
         }

@@ -25,7 +25,7 @@ impl Checker<'_> {
             .as_ref()
             .ok_or("a reference is given up before a release and a use")?;
         require(
-            !future.released_webs.contains(&values.web_id(value)),
+            values.keys(value).all(|key| !future.released_webs.contains(&key)),
             "a reference is given up before its decref",
         )
     }
@@ -51,7 +51,7 @@ impl Checker<'_> {
             match event.op {
                 Op::Decref(NULL) => {}
                 Op::Decref(value) if !used_later => {
-                    _ = future.released_webs.insert(function.values.web_id(value))
+                    future.released_webs.extend(function.values.keys(value))
                 }
                 Op::Decref(_) | Op::Release => return None,
                 _ => {}

@@ -9,7 +9,7 @@
 //! 2. **The counts agree.** `d` is never negative, and is 0 on entry, at a value's definition and
 //!    at every exit. On each edge it equals the target's, after paybacks and forgiveness.
 //! 3. **Only a leak is forgiven.** Every path from the edge returns an error; the function has
-//!    acquired the reference, and nothing in its web has escaped; no decref of that web runs later;
+//!    acquired the reference, and nothing in its web has escaped; no decref that may be of it runs later;
 //!    and the heap is not used after a later release. A cleanup is a decref of such a reference,
 //!    with no use of the heap after it.
 //! 4. **Decrefs are only delayed,** within their block and not past a barrier.

@@ -143,6 +143,12 @@ impl Values {
         &mut self.webs[self.web_of[value]]
     }
 
+    /// Two values may be one reference if they have a key in common: their web, or null, which
+    /// stands for memory, since two loads may read one slot.
+    pub fn keys(&self, value: Val) -> impl Iterator<Item = Val> + use<> {
+        [self.web_id(value)].into_iter().chain(self.may_be(value, Origin::Borrowed).then_some(NULL))
+    }
+
     /// Whether a decref of `released` can lower the count of the object that `value` names.
     pub fn may_lower(&self, released: Val, value: Val) -> bool {
         let found_elsewhere = [Origin::Borrowed, Origin::Result, Origin::Opaque];

@@ -177,10 +177,10 @@ impl Reader<'_> {
                 _ => Origin::Opaque,
             };
             origins[value] = origin;
-            // Its incref may be for a copy of the memory that it was loaded from.
-            let copied = self.copies_blindly
-                && source.opcode() == Opcode::Load
-                && (origin == Origin::Borrowed);
+            // Its incref may be for a copy that was stored under another name.
+            let copied = source.opcode() == Opcode::Load
+                && origin == Origin::Borrowed
+                && (self.fills_heap || self.filled_slots.contains(&base_of(source.operand(0))));
             values.web_mut(value).escaped |= copied || origin == Origin::Opaque;
         }
         values.settle(origins, joined.into_iter());
@@ -248,8 +248,9 @@ fn choose_samples(events: &[Event], handles: &mut Handles) -> bool {
             .map(|event| Some(event?.inst));
     let mut calls = refops().map(|event| handles.insts[event.inst]);
     let Some(first) = calls.clone().next() else { return false };
-    calls.all(|call| {
-        call.operand(0).type_of() == first.operand(0).type_of()
-            && call.operands().skip(1).all(Value::is_constant)
-    })
+    !handles.samples.contains(&None)
+        && calls.all(|call| {
+            call.operand(0).type_of() == first.operand(0).type_of()
+                && call.operands().skip(1).all(Value::is_constant)
+        })
 }

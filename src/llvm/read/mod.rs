@@ -13,11 +13,12 @@ use super::Handles;
 use super::ir::{Module, Opcode, Shape, Traits, Value};
 use super::skeleton::{Cfg, Names, Refop, is_ordinary};
 use crate::callees::{Claim, Interface};
-use crate::model::{Block, Function, Move, Op, Val, all};
+use crate::model::{Block, Function, Move, NULL, Op, Val, all};
+use crate::numba;
 use calls::Effect;
 pub use calls::{Summaries, has_numba_convention};
 use pointers::{Pointers, is_copy};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use slots::{Slot, base_of};
 
 enum Note {
@@ -47,8 +48,10 @@ struct Reader<'a> {
     notes: Vec<(Block, Value, Note)>,
     phis: Vec<((Block, Block), Move)>,
     results: Vec<(i64, Val)>,
-    /// Memory is copied without its pointers being loaded as such.
-    copies_blindly: bool,
+    /// A pointer is stored or copied to the heap, so a later incref of a load may be for that.
+    fills_heap: bool,
+    /// The stack slots that a pointer is stored in.
+    filled_slots: FxHashSet<Value>,
     /// Every edge can be split.
     plain_branches: bool,
 }
@@ -90,7 +93,8 @@ pub fn read(function: Value, summaries: &Summaries) -> Option<Read> {
         notes: Vec::new(),
         phis: Vec::new(),
         results: Vec::new(),
-        copies_blindly: false,
+        fills_heap: false,
+        filled_slots: FxHashSet::default(),
         plain_branches: true,
     };
     for block in all::<Block>(reader.cfg.blocks.len()) {
@@ -189,7 +193,7 @@ impl Reader<'_> {
             self.notes.push((block, call, Note::LifetimeEnd));
             return Some(());
         }
-        self.copies_blindly |= [&b"llvm.memcpy"[..], b"llvm.memmove", b"memcpy", b"memmove"]
+        self.fills_heap |= [&b"llvm.memcpy"[..], b"llvm.memmove", b"memcpy", b"memmove"]
             .iter()
             .any(|copier| name.name().starts_with(copier));
         let effect = Effect::of(call, self.summaries, self.retptr.is_some());
@@ -220,7 +224,7 @@ impl Reader<'_> {
     }
 
     fn scan_store(&mut self, block: Block, store: Value) -> Option<()> {
-        self.copies_blindly |= matches!(store.operand(0).type_of().shape(), Shape::Vector(element) if element.is_pointer());
+        self.fills_heap |= matches!(store.operand(0).type_of().shape(), Shape::Vector(element) if element.is_pointer());
         for (inner, value) in self.pointers.inside(store.operand(0))? {
             let (base, offset) = self.module.strip_offset(store.operand(1));
             let (offset, is_result) =
@@ -233,7 +237,15 @@ impl Reader<'_> {
             match (unread, is_result) {
                 (true, true) => self.notes.push((block, store, Note::Event(Op::Return(value)))),
                 (true, false) => {}
-                (false, _) => self.notes.push((block, store, Note::Event(Op::Give(value)))),
+                (false, _) => {
+                    let local = base_of(base);
+                    if value != NULL && self.is_heap(local) {
+                        self.fills_heap = true;
+                    } else if value != NULL {
+                        self.filled_slots.insert(local);
+                    }
+                    self.notes.push((block, store, Note::Event(Op::Give(value))));
+                }
             }
         }
         Some(())
@@ -243,17 +255,15 @@ impl Reader<'_> {
         self.slots.entry(base).or_insert_with(|| Slot::new(self.module, base))
     }
 
+    fn is_heap(&self, base: Value) -> bool {
+        !(base.opcode() == Opcode::Alloca
+            || Some(base) == self.retptr
+            || base.name() == numba::EXCINFO.to_bytes())
+    }
+
     /// Whether an instruction may touch a counted object, other than to release it.
     fn uses_heap(&self, inst: Value) -> bool {
-        let outside = |pointer| {
-            let base = base_of(pointer);
-            let outputs = self.function.parameters().take(2).any(|output| output == base)
-                && self.retptr.is_some();
-            !(outputs
-                || base.is_constant()
-                || base.opcode() == Opcode::Alloca
-                || base.name() == crate::numba::EXCINFO.to_bytes())
-        };
+        let outside = |pointer| self.is_heap(base_of(pointer)) && !base_of(pointer).is_constant();
         match inst.opcode() {
             Opcode::Load => outside(inst.operand(0)),
             Opcode::Store => outside(inst.operand(1)),
