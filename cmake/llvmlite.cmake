@@ -31,6 +31,8 @@ function(refprune_swap_into_llvmlite)
     set_target_properties(llvmlite PROPERTIES LINK_FLAGS "${flags}")
     target_link_options(llvmlite PRIVATE LINKER:--as-needed
       "LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/llvmlite.map")
+    # GNU ld 2.40 relaxes a `push` from the GOT, which conda-forge's LLVM holds, into a `call`.
+    target_link_options(llvmlite PRIVATE LINKER:--no-relax)
   endif()
   set_target_properties(llvmlite PROPERTIES SOURCES "${sources}" LINK_LIBRARIES "${libraries}")
 endfunction()

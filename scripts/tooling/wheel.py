@@ -12,6 +12,7 @@ from .toolchain import Toolchain
 
 DIST = ROOT / "dist"
 STATUS_MODULE = SCRIPTS / "standalone/refprune.py"
+SMOKE_TEST = "llvmlite.tests.test_binding.TestMCJit.test_run_code"
 DEFAULT = llvmlite.release_named(venvs.LLVMLITE)
 
 
@@ -63,6 +64,8 @@ def pack(source: Path, library: Path, scratch: Path) -> Path:
     tool("wheel", "unpack", "-d", "unpacked", made("repaired/*.whl"))
 
     tree = made("unpacked/*")
+    # A linker that is older than LLVM's assembler can damage the library without a word.
+    output(tools.python, "-B", "-m", "unittest", SMOKE_TEST, cwd=tree)
     shutil.copy(STATUS_MODULE, tree)
     notices = made("unpacked/*/*.dist-info") / "licenses"
     copies = licences.collect(library, sorted(tree.glob("*.libs/*")), notices)
