@@ -13,6 +13,7 @@ mod callees;
 mod check;
 mod classic;
 mod driver;
+mod explain;
 mod flow;
 mod guard;
 #[allow(unsafe_code)]

@@ -62,7 +62,13 @@ fn job(options: Options) -> Job {
         // SAFETY: as above.
         unsafe { prune_function(function, options) }.changed
     }
-    Job { on_module, on_function, options }
+    Job { on_module, on_function: Some(on_function), options }
+}
+
+/// Runs `last` when the process exits, or this library is unloaded.
+pub(crate) fn at_exit(last: extern "C" fn()) {
+    // SAFETY: `last` is a plain function of this library.
+    unsafe { libc::atexit(last) };
 }
 
 fn options(mode: Mode, subpasses: c_int, subgraph_limit: usize) -> Options {

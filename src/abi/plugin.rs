@@ -2,8 +2,11 @@
 
 use super::{job, refprune_version};
 use crate::guard::warn;
+use crate::llvm::ir::Module;
 use crate::llvm::pass::{self, Job};
+use crate::{Changed, Options, driver};
 use libc::{c_char, c_void};
+use llvm_sys::prelude::LLVMModuleRef;
 
 /// `llvm::PassPluginLibraryInfo`.
 #[repr(C)]
@@ -44,9 +47,15 @@ unsafe extern "C" fn parse(name: *const u8, length: usize, found: *mut Job) -> b
 }
 
 fn named(name: &str) -> Option<Job> {
-    let parameters = match name.strip_prefix("refprune")? {
-        "" => "",
-        rest => rest.strip_prefix('<')?.strip_suffix('>')?,
-    };
-    parameters.parse().inspect_err(|why: &String| warn(why)).ok().map(job)
+    unsafe extern "C" fn print(module: LLVMModuleRef, options: &Options) -> Changed {
+        // SAFETY: a pass manager hands its passes valid IR, one at a time.
+        driver::print_module(unsafe { Module::from_raw(module) }, options);
+        Changed::Nothing
+    }
+    let parameters = |prefix| name.strip_prefix(prefix)?.strip_suffix('>');
+    let read = |parameters: &str| parameters.parse().inspect_err(|why: &String| warn(why)).ok();
+    match parameters("print<refprune") {
+        Some(rest) => Some(Job { on_module: print, on_function: None, options: read(rest)? }),
+        None => read(if name == "refprune" { "" } else { parameters("refprune<")? }).map(job),
+    }
 }

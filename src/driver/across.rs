@@ -3,8 +3,9 @@
 //! **Lent arguments.** If every call of a linked copy holds an argument until it returns, the copy
 //! needs no reference of its own.
 //!
-//! **Results.** A small callee that increfs its result is marked for inlining. Numba runs LLVM's
-//! inliner before our last run, which then sees both ends of the pair.
+//! **Results.** A small callee that increfs its result is inlined, so that one function has both
+//! ends of the pair. One with branches is only marked: it needs LLVM's whole pipeline afterwards,
+//! which Numba runs before our last run.
 
 use super::{Changed, Pruner};
 use crate::analysis::owned;
@@ -135,6 +136,8 @@ impl Pruner<'_> {
             .flat_map(|block| block.instructions())
             .take(INLINE_ONLY_CALL + 1)
             .count();
+        let straight = size <= INLINE_ANYWHERE && function.blocks().count() == 1;
+        let mut touched = Vec::new();
         for &call in calls.iter().filter(|call| !call.is_noinline()) {
             let caller = call.block().function();
             let in_loop = callers
@@ -148,20 +151,34 @@ impl Pruner<'_> {
                 false => INLINE_ANYWHERE,
             };
             // A wrapper runs once for each call from Python.
-            if size <= limit && has_numba_convention(caller) && !caller.is_optnone() {
+            if size > limit || !has_numba_convention(caller) || caller.is_optnone() {
+                continue;
+            }
+            self.outcome.changed = Changed::Blocks;
+            if straight && call.inline() {
+                touched.push(caller);
+            } else {
                 call.always_inline();
-                self.outcome.changed = self.outcome.changed.max(Changed::Instructions);
             }
         }
+        if touched.is_empty() {
+            return;
+        }
+        let mut seen = FxHashSet::default();
+        for caller in touched.into_iter().filter(|&caller| seen.insert(caller)) {
+            callers.held.remove(&caller);
+            callers.calls_in_loops.remove(&caller);
+            caller.promote_slots();
+            self.prune_safely(caller, true);
+        }
+        self.summaries.remove(&function);
+        function.erase_if_dead();
     }
 }
 
 fn calls_in_loops(function: Value) -> FxHashSet<Value> {
     let Cfg { blocks, successors, .. } = Cfg::new(function, function.blocks().collect());
-    let loops = successors
-        .components()
-        .into_iter()
-        .filter(|each| each.len() > 1 || successors.of(each[0]).contains(&each[0]));
+    let loops = successors.cycles().into_iter();
     loops
         .flatten()
         .flat_map(|block| blocks[block].instructions())

@@ -2,7 +2,9 @@
 
 mod across;
 mod module;
+mod print;
 
+use crate::explain::{self, report};
 use crate::flow::halves;
 use crate::guard::{attempt, warn};
 use crate::llvm::apply::apply;
@@ -14,6 +16,7 @@ use crate::model::{Event, Function, Graph, NULL, Op, Plan};
 use crate::options::{Mode, Options, subpass};
 use crate::{PruneStats, check, classic, flow};
 pub use module::prune_module;
+pub use print::print_module;
 
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,6 +49,7 @@ pub fn prune_function(function: Value, options: &Options) -> Outcome {
     } else if survey(function, |_| ()) {
         pruner.prune_safely(function, false);
     }
+    report::record(|| pruner.explain(None, [function].into_iter()));
     pruner.outcome
 }
 
@@ -90,6 +94,26 @@ impl<'a> Pruner<'a> {
 
     fn flows(&self) -> bool {
         self.options.mode == Mode::Flow && self.options.runs(subpass::ALL)
+    }
+
+    fn explain(
+        &self,
+        exports: Option<Vec<Vec<u8>>>,
+        functions: impl Iterator<Item = Value>,
+    ) -> Option<report::Run> {
+        let remarks = |function| {
+            explain::remarks(function, &self.summaries, self.flows())
+                .into_iter()
+                .map(|(_, remark)| remark)
+        };
+        attempt(|| {
+            Some(report::Run {
+                exports,
+                functions: functions
+                    .map(|each| (each.name().to_vec(), remarks(each).collect()))
+                    .collect(),
+            })
+        })
     }
 
     fn prune_as_upstream(&mut self, llvm: Value) {

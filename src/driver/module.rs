@@ -2,6 +2,7 @@
 
 use super::{Outcome, Pruner, survey};
 use crate::callees::{self, Summary};
+use crate::explain::report;
 use crate::guard::attempt;
 use crate::llvm::ir::{Module, Value};
 use crate::llvm::read::read;
@@ -14,58 +15,69 @@ const RECURSION_ROUNDS: usize = 6;
 
 pub fn prune_module(module: Module, options: &Options) -> Outcome {
     let mut pruner = Pruner::new(options);
-    let functions: Vec<Value> =
-        module.functions().filter(|function| !function.is_declaration()).collect();
-    if options.mode == Mode::Upstream {
-        functions.iter().for_each(|&function| pruner.prune_as_upstream(function));
-        return pruner.outcome;
-    }
-
-    let ids: FxHashMap<Value, Func> = functions
-        .iter()
-        .enumerate()
-        .map(|(index, &function)| (function, Func::new(index)))
-        .collect();
-    let (mut calls, mut prunable) = (Lists::with_capacity(functions.len()), Vec::new());
-    for &function in &functions {
-        let mut callees = Vec::new();
-        prunable.push(survey(function, |callee| callees.extend(ids.get(&callee))));
-        calls.push(callees);
-    }
-    // Only the functions that a prunable one may call need a summary.
-    let mut called = vec![false; functions.len()];
-    calls.postorder(
-        ids.values().filter(|&&id| prunable[id]).flat_map(|&id| calls.of(id)).copied(),
-        &mut called,
-    );
-
-    // The functions that call no other which calls them back, and whether each calls itself.
-    let mut singles = Vec::new();
-    for component in calls.components() {
-        let members: Vec<Value> = component.iter().map(|&id| functions[id]).collect();
-        let recursive = component.len() > 1 || calls.of(component[0]).contains(&component[0]);
-        if recursive && called[component[0]] {
-            pruner.summarise_recursive(&members);
-        }
-        if let [only] = members[..] {
-            singles.push((only, recursive));
-        }
-        for id in component {
-            if prunable[id] {
-                pruner.prune_safely(functions[id], true);
-            }
-            if let Some(summary) = called[id].then(|| pruner.summarise(functions[id])).flatten() {
-                pruner.summaries.insert(functions[id], summary);
-            }
-        }
-    }
-    if pruner.flows() {
-        pruner.work_across_calls(singles.into_iter().rev());
-    }
+    pruner.prune_module(module);
+    report::record(|| {
+        let defined = || module.functions().filter(|function| !function.is_declaration());
+        let exports = defined()
+            .filter(|function| function.is_exported())
+            .map(|function| function.name().to_vec());
+        pruner.explain(Some(exports.collect()), defined())
+    });
     pruner.outcome
 }
 
 impl Pruner<'_> {
+    pub(super) fn prune_module(&mut self, module: Module) {
+        let functions: Vec<Value> =
+            module.functions().filter(|function| !function.is_declaration()).collect();
+        if self.options.mode == Mode::Upstream {
+            functions.iter().for_each(|&function| self.prune_as_upstream(function));
+            return;
+        }
+
+        let ids: FxHashMap<Value, Func> = functions
+            .iter()
+            .enumerate()
+            .map(|(index, &function)| (function, Func::new(index)))
+            .collect();
+        let (mut calls, mut prunable) = (Lists::with_capacity(functions.len()), Vec::new());
+        for &function in &functions {
+            let mut callees = Vec::new();
+            prunable.push(survey(function, |callee| callees.extend(ids.get(&callee))));
+            calls.push(callees);
+        }
+        // Only the functions that a prunable one may call need a summary.
+        let mut called = vec![false; functions.len()];
+        calls.postorder(
+            ids.values().filter(|&&id| prunable[id]).flat_map(|&id| calls.of(id)).copied(),
+            &mut called,
+        );
+
+        // The functions that call no other which calls them back, and whether each calls itself.
+        let mut singles = Vec::new();
+        for component in calls.components() {
+            let members: Vec<Value> = component.iter().map(|&id| functions[id]).collect();
+            let recursive = calls.is_cycle(&component);
+            if recursive && called[component[0]] {
+                self.summarise_recursive(&members);
+            }
+            if let [only] = members[..] {
+                singles.push((only, recursive));
+            }
+            for id in component {
+                if prunable[id] {
+                    self.prune_safely(functions[id], true);
+                }
+                if let Some(summary) = called[id].then(|| self.summarise(functions[id])).flatten() {
+                    self.summaries.insert(functions[id], summary);
+                }
+            }
+        }
+        if self.flows() {
+            self.work_across_calls(singles.into_iter().rev());
+        }
+    }
+
     fn summarise(&self, llvm: Value) -> Option<Summary> {
         attempt(|| {
             let read = read(llvm, &self.summaries).filter(|_| !llvm.is_replaceable())?;

@@ -1,15 +1,17 @@
 //! Safe handles on LLVM's IR.
 //!
 //! A handle is made only from a live object, by `from_raw` or by another handle's method, and is
-//! dropped before the pass returns. `erase` is the one way to end an object, and its handle is
+//! dropped before the pass returns. A method that ends objects says so, and their handles are
 //! only compared after that. A method that needs a certain kind of value says so, and its callers test `opcode` first.
 
-use libc::{c_char, c_uint};
+use libc::{c_char, c_uint, c_void};
 use llvm_sys::comdat::LLVMGetComdat;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::{LLVMInstructionGetDebugLoc, LLVMInstructionSetDebugLoc};
+use llvm_sys::error::LLVMConsumeError;
 use llvm_sys::prelude::*;
 use llvm_sys::target::*;
+use llvm_sys::transforms::pass_builder::*;
 use llvm_sys::{LLVMIntPredicate, LLVMLinkage, LLVMOpcode, LLVMTypeKind};
 use std::ffi::CStr;
 use std::iter::successors;
@@ -27,6 +29,15 @@ unsafe extern "C" {
     fn shim_is_replaceable(function: LLVMValueRef) -> bool;
     fn shim_is_noinline(call: LLVMValueRef) -> bool;
     fn shim_always_inline(call: LLVMValueRef);
+    fn shim_inline(call: LLVMValueRef) -> bool;
+    fn shim_erase_if_dead(function: LLVMValueRef);
+    fn shim_annotated(
+        module: LLVMModuleRef,
+        annotate: *const c_void,
+        context: *const c_void,
+    ) -> *mut c_char;
+    fn shim_write(stream: *mut c_void, text: *const u8, length: usize);
+    fn shim_copy_metadata(to: LLVMValueRef, from: LLVMValueRef);
     fn shim_is_optnone(function: LLVMValueRef) -> bool;
     fn shim_switch_target(switch: LLVMValueRef, value: i64) -> LLVMBasicBlockRef;
     fn shim_block_end(block: LLVMBasicBlockRef) -> LLVMValueRef;
@@ -129,6 +140,13 @@ fn found(raw: LLVMValueRef) -> Option<Value> {
     (!raw.is_null()).then_some(Value(raw))
 }
 
+/// Takes over a string that LLVM allocated.
+fn message(raw: *mut c_char) -> String {
+    let text = llvm!(CStr::from_ptr(raw)).to_string_lossy().into_owned();
+    llvm!(LLVMDisposeMessage(raw));
+    text
+}
+
 impl Module {
     /// # Safety
     /// `raw` is a valid module, which nothing else uses until the pass returns.
@@ -140,6 +158,22 @@ impl Module {
         successors(found(llvm!(LLVMGetFirstFunction(self.0))), |each| {
             found(llvm!(LLVMGetNextFunction(each.0)))
         })
+    }
+
+    /// No handle into the copy may outlive `work`.
+    pub fn with_copy(self, work: impl FnOnce(Module)) {
+        let copy = llvm!(LLVMCloneModule(self.0));
+        work(Module(copy));
+        llvm!(LLVMDisposeModule(copy));
+    }
+
+    /// The module's text, with `note` before each function and after each instruction.
+    pub fn annotated(self, note: &dyn Fn(Value) -> String) -> String {
+        extern "C" fn annotate(note: &&dyn Fn(Value) -> String, value: Value, stream: *mut c_void) {
+            let text = note(value);
+            llvm!(shim_write(stream, text.as_ptr(), text.len()));
+        }
+        message(llvm!(shim_annotated(self.0, annotate as *const c_void, (&raw const note).cast())))
     }
 
     pub fn metadata_kind(self, name: &str) -> u32 {
@@ -294,6 +328,10 @@ impl Value {
         if length == 0 { &[] } else { llvm!(std::slice::from_raw_parts(start.cast(), length)) }
     }
 
+    pub fn text(self) -> String {
+        message(llvm!(LLVMPrintValueToString(self.0)))
+    }
+
     pub fn users(self) -> impl Iterator<Item = Value> {
         let present = |each: LLVMUseRef| (!each.is_null()).then_some(each);
         successors(present(llvm!(LLVMGetFirstUse(self.0))), move |&each| {
@@ -385,6 +423,27 @@ impl Value {
             && llvm!(LLVMGetComdat(self.0)).is_null()
     }
 
+    /// The handle must not be used again.
+    pub fn erase_if_dead(self) {
+        llvm!(shim_erase_if_dead(self.0))
+    }
+
+    /// Turns stack slots into values. Handles on its instructions must not be used again.
+    pub fn promote_slots(self) {
+        let options = llvm!(LLVMCreatePassBuilderOptions());
+        llvm!(LLVMConsumeError(LLVMRunPassesOnFunction(
+            self.0,
+            c"sroa".as_ptr(),
+            std::ptr::null_mut(),
+            options
+        )));
+        llvm!(LLVMDisposePassBuilderOptions(options));
+    }
+
+    pub fn is_exported(self) -> bool {
+        llvm!(LLVMGetLinkage(self.0)) == LLVMLinkage::LLVMExternalLinkage
+    }
+
     pub fn rename(self, name: &[u8]) {
         llvm!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()))
     }
@@ -451,6 +510,42 @@ impl Value {
 
     pub fn has_metadata(self, kind: u32) -> bool {
         !llvm!(LLVMGetMetadata(self.0, kind)).is_null()
+    }
+
+    /// The source file and line, where there is debug info.
+    pub fn location(self) -> Option<(String, u32)> {
+        let (line, mut length) = (llvm!(LLVMGetDebugLocLine(self.0)), 0);
+        let file = llvm!(LLVMGetDebugLocFilename(self.0, &mut length));
+        let bytes = || llvm!(std::slice::from_raw_parts(file.cast(), length as usize));
+        (line > 0 && length > 0).then(|| (String::from_utf8_lossy(bytes()).into_owned(), line))
+    }
+
+    pub fn set_tag(self, kind: u32, tag: usize) {
+        let context = llvm!(LLVMGetTypeContext(self.type_of().0));
+        let mut number = llvm!(LLVMValueAsMetadata(LLVMConstInt(
+            LLVMInt64TypeInContext(context),
+            tag as u64,
+            0
+        )));
+        llvm!(LLVMSetMetadata(
+            self.0,
+            kind,
+            LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, &mut number, 1))
+        ))
+    }
+
+    /// What `set_tag` attached.
+    pub fn tag(self, kind: u32) -> Option<usize> {
+        found(llvm!(LLVMGetMetadata(self.0, kind)))?
+            .operands()
+            .next()?
+            .as_integer()?
+            .try_into()
+            .ok()
+    }
+
+    pub fn copy_metadata(self, from: Value) {
+        llvm!(shim_copy_metadata(self.0, from.0))
     }
 
     /// It is a fence, or an atomic access that orders others.
@@ -531,6 +626,11 @@ impl Value {
     /// The call or its callee forbids inlining.
     pub fn is_noinline(self) -> bool {
         llvm!(shim_is_noinline(self.0))
+    }
+
+    /// Returns whether it was inlined, after which the handle must not be used again.
+    pub fn inline(self) -> bool {
+        llvm!(shim_inline(self.0))
     }
 
     pub fn always_inline(self) {

@@ -29,3 +29,8 @@ pub fn rename(function: Value, parameters: &[usize]) {
     let list: String = parameters.iter().map(|parameter| format!("_{parameter}")).collect();
     function.rename(&[function.name(), SUFFIX, list.as_bytes()].concat());
 }
+
+/// A function's name before any renaming.
+pub fn original_name(name: &[u8]) -> &[u8] {
+    &name[..name.windows(SUFFIX.len()).position(|part| part == SUFFIX).unwrap_or(name.len())]
+}

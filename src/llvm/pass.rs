@@ -7,7 +7,8 @@ use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 #[repr(C)]
 pub struct Job {
     pub on_module: unsafe extern "C" fn(LLVMModuleRef, &Options) -> Changed,
-    pub on_function: unsafe extern "C" fn(LLVMValueRef, &Options) -> Changed,
+    /// `None` for a job that needs the whole module.
+    pub on_function: Option<unsafe extern "C" fn(LLVMValueRef, &Options) -> Changed>,
     pub options: Options,
 }
 

@@ -15,6 +15,8 @@ template <class Manager> static void teach(PassBuilder &builder, Parse parse) {
         Job job;
         if (!inner.empty() || !parse(name.data(), name.size(), &job))
           return false;
+        if (!job.on_function && std::is_same_v<Manager, FunctionPassManager>)
+          return false;
         manager.addPass(RefPrunePass(job));
         return true;
       });

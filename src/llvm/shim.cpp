@@ -1,10 +1,14 @@
 // Accessors that LLVM's C API lacks, or that it spells differently from one version to the next.
+#include "llvm-c/Core.h"
+#include "llvm/IR/AssemblyAnnotationWriter.h"
 #include "llvm/IR/ConstantRange.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ValueSymbolTable.h"
+#include "llvm/Support/FormattedStream.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -36,6 +40,16 @@ bool shim_is_replaceable(Function *function) { return function->isInterposable()
 bool shim_is_noinline(CallBase *call) { return call->isNoInline(); }
 
 void shim_always_inline(CallBase *call) { call->addFnAttr(Attribute::AlwaysInline); }
+
+bool shim_inline(CallBase *call) {
+  InlineFunctionInfo info;
+  return InlineFunction(*call, info, true).isSuccess();
+}
+
+void shim_erase_if_dead(Function *function) {
+  if (function->isDefTriviallyDead() && !function->hasComdat())
+    function->eraseFromParent();
+}
 
 bool shim_is_optnone(Function *function) { return function->hasOptNone(); }
 
@@ -71,6 +85,31 @@ Value *shim_strip_offset(Value *pointer, Module *module, int64_t *offset) {
   *offset = total.sextOrTrunc(64).getSExtValue();
   return base;
 }
+
+void shim_copy_metadata(Instruction *to, Instruction *from) { to->copyMetadata(*from); }
+
+using Annotate = void (*)(const void *context, const Value *, raw_ostream *);
+
+char *shim_annotated(Module *module, Annotate annotate, const void *context) {
+  struct Writer : AssemblyAnnotationWriter {
+    Annotate annotate;
+    const void *context;
+    void emitFunctionAnnot(const Function *function, formatted_raw_ostream &out) override {
+      annotate(context, function, &out);
+    }
+    void printInfoComment(const Value &value, formatted_raw_ostream &out) override {
+      annotate(context, &value, &out);
+    }
+  } writer;
+  writer.annotate = annotate;
+  writer.context = context;
+  std::string text;
+  raw_string_ostream out(text);
+  module->print(out, &writer);
+  return LLVMCreateMessage(text.c_str());
+}
+
+void shim_write(raw_ostream *out, const char *text, size_t length) { out->write(text, length); }
 
 void shim_move_before(Instruction *moved, Instruction *position) {
   moved->moveBefore(position->getIterator());

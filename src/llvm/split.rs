@@ -59,6 +59,7 @@ pub fn split(handles: &Handles, halves: &Halves) -> Option<Split> {
     let decrefs = halves.decrefs.iter().map(|&(decref, join)| {
         let (old, phis) = (handles.insts[decref], pair(join));
         let replaced = (old.operand(0), phis.map(|phi| Builder::before(old).call_like(old, phi)));
+        replaced.1[1].copy_metadata(old);
         old.erase();
         replaced
     });
@@ -79,8 +80,8 @@ impl Split {
         let mut split = 0;
         for (whole, [first, second]) in self.decrefs {
             if left.contains(&first) && left.contains(&second) {
-                first.set_operand(0, whole);
-                second.erase();
+                second.set_operand(0, whole);
+                first.erase();
             } else {
                 split += 1;
             }

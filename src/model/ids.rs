@@ -137,6 +137,14 @@ impl<I: Id> Lists<I> {
         let found = order.into_iter().rev().map(|root| self.postorder([root], &mut seen));
         found.filter(|component| !component.is_empty()).collect()
     }
+
+    pub fn is_cycle(&self, component: &[I]) -> bool {
+        component.len() > 1 || self.of(component[0]).contains(&component[0])
+    }
+
+    pub fn cycles(&self) -> Vec<Vec<I>> {
+        self.components().into_iter().filter(|component| self.is_cycle(component)).collect()
+    }
 }
 
 /// A set of ids that is emptied in constant time.

@@ -7,7 +7,7 @@ use super::{Id, Val, all};
 
 pub const NULL: Val = Val(0);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
     Argument,
     /// An argument that every caller holds until the call returns.

@@ -21,6 +21,7 @@ pub const STOP_ITERATION: i64 = -3;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Helper {
     Inert,
+    Counts,
     Keeps,
     Allocates,
     AllocatesOwner,
@@ -37,6 +38,7 @@ pub fn helper(name: &[u8]) -> Option<Helper> {
             let (name, effect) = (words.next()?, words.next()?);
             let helper = match effect {
                 "inert" => Helper::Inert,
+                "counts" => Helper::Counts,
                 "keeps" => Helper::Keeps,
                 "allocates" => Helper::Allocates,
                 "allocates-owner" => Helper::AllocatesOwner,

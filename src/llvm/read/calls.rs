@@ -34,6 +34,7 @@ impl<'a> Effect<'a> {
         let traits = call.traits();
         match declared.and_then(|callee| numba::helper(callee.name())) {
             Some(Helper::Inert) => effect(false, Claim::Borrows, Origin::Borrowed),
+            Some(Helper::Counts) => effect(false, Claim::Shares, Origin::Borrowed),
             Some(Helper::Keeps) => effect(false, Claim::Takes, Origin::Borrowed),
             Some(Helper::Allocates) => effect(false, Claim::Borrows, Origin::Fresh),
             Some(Helper::AllocatesOwner) => effect(false, Claim::Takes, Origin::Result),
@@ -42,7 +43,7 @@ impl<'a> Effect<'a> {
                     items >> at & 1 != 0
                         && (at >= call.argument_count() || !holds_numbers(call.operand(at)))
                 };
-                effect((0..u32::BITS).any(counted), Claim::Takes, Origin::Borrowed)
+                effect((0..u32::BITS).any(counted), Claim::Shares, Origin::Borrowed)
             }
             Some(Helper::Releases) => effect(true, Claim::Takes, Origin::Borrowed),
             None => {

@@ -190,7 +190,7 @@ impl Reader<'_> {
             firsts.entry((call.operand(0), offset)).or_default().push(value);
         }
         for ((slot, offset), loads) in firsts {
-            let again = self.slot(slot).loads_at(offset) > loads.len();
+            let again = self.slot(slot).shown || self.slot(slot).loads_at(offset) > loads.len();
             loads.iter().for_each(|&value| values.web_mut(value).shared |= again);
         }
         values

@@ -234,6 +234,9 @@ impl Reader<'_> {
             if is_result {
                 self.results.push((offset, value));
             }
+            if unread && self.slot(base).shown {
+                self.notes.push((block, store, Note::Shared(value)));
+            }
             match (unread, is_result) {
                 (true, true) => self.notes.push((block, store, Note::Event(Op::Return(value)))),
                 (true, false) => {}

@@ -8,6 +8,8 @@ use crate::numba::{self, Helper};
 pub struct Slot {
     /// Its address goes where we cannot follow, so anything may read or write it.
     pub captured: bool,
+    /// A container may copy from it, with a reference of its own.
+    pub shown: bool,
     /// A callee stores its result in it.
     passed: bool,
     /// How many loads may read a pointer at any offset.
@@ -42,8 +44,14 @@ impl Slot {
                     }
                     Opcode::ICmp => {}
                     Opcode::Call if user.traits().any(Traits::LIFETIME) || is_memset(user) => {}
-                    Opcode::Call if numba::helper(user.callee().name()) == Some(Helper::Inert) => {
-                        slot.written_blindly = true
+                    Opcode::Call
+                        if matches!(
+                            helper(user),
+                            Some(Helper::Inert | Helper::Counts | Helper::CallsBack(_))
+                        ) =>
+                    {
+                        slot.written_blindly = true;
+                        slot.shown |= helper(user) != Some(Helper::Inert);
                     }
                     Opcode::Call
                         if returns_reference(user)
@@ -68,6 +76,10 @@ impl Slot {
         self.wide_reads + self.reads.partition_point(|&read| read <= offset)
             - self.reads.partition_point(|&read| read < offset)
     }
+}
+
+fn helper(call: Value) -> Option<Helper> {
+    numba::helper(call.direct_callee().filter(|callee| callee.is_declaration())?.name())
 }
 
 fn is_memset(call: Value) -> bool {

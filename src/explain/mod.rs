@@ -1,0 +1,173 @@
+//! Tells users why each refop stayed.
+
+mod loops;
+mod names;
+mod reasons;
+pub mod report;
+
+use crate::llvm::ir::{Opcode, Value};
+use crate::llvm::read::{Summaries, read};
+use crate::llvm::skeleton::{self, Names, Refop};
+use crate::model::{Block, Graph, Op, Origin, all};
+use reasons::{Reason, Reasons};
+use rustc_hash::FxHashMap;
+
+/// How much of the instruction to blame is quoted, in characters.
+const QUOTED: usize = 120;
+
+/// One refop that stays.
+pub struct Remark {
+    pub symbol: String,
+    pub function: String,
+    pub refop: &'static str,
+    pub pointer: String,
+    pub location: Option<(String, u32)>,
+    pub depth: u32,
+    pub reason: String,
+    pub blame: Option<String>,
+}
+
+impl Remark {
+    /// The loop depth, the reason and the blame, on one line.
+    pub fn why(&self) -> String {
+        let blame = self.blame.as_ref().map(|blame| format!(" [{blame}]")).unwrap_or_default();
+        one_line(&format!("loop depth {}: {}{blame}", self.depth, self.reason))
+    }
+}
+
+/// Escapes whatever could end a line or steer a terminal.
+pub fn one_line(text: &str) -> String {
+    let escape = |each: char| each.is_control() || each.is_whitespace() && each != ' ';
+    text.chars()
+        .map(|each| if escape(each) { each.escape_default().to_string() } else { each.to_string() })
+        .collect()
+}
+
+/// A remark for each call of a refop in `function`, in layout order.
+/// `flowed` tells whether the options let the flow planner run.
+pub fn remarks(function: Value, summaries: &Summaries, flowed: bool) -> Vec<(Value, Remark)> {
+    let names = Names::new(function);
+    let refops: Vec<_> = skeleton::calls(function)
+        .filter_map(|call| Some((call, names.refop(call.callee())?)))
+        .collect();
+    if refops.is_empty() {
+        return Vec::new();
+    }
+    let cfg = skeleton::Cfg::new(function, function.blocks().collect());
+    let depths = loops::depths(&cfg.successors);
+    let (fallback, mut reasons) = match function.is_optnone() {
+        true => ("the function is marked optnone", FxHashMap::default()),
+        false => match explain(function, summaries, flowed) {
+            Some(reasons) => ("it is in dead code, or is not a plain call on one pointer", reasons),
+            None => ("the function has an aggregate too large to follow", FxHashMap::default()),
+        },
+    };
+
+    let mut quotes = FxHashMap::default();
+    let mut remark = |call: Value, refop| {
+        let (reason, blame) = reasons.remove(&call).unwrap_or((fallback.to_owned(), None));
+        Remark {
+            symbol: String::from_utf8_lossy(function.name()).into_owned(),
+            function: names::readable(function.name()),
+            refop: if refop == Refop::Incref { "incref" } else { "decref" },
+            pointer: (call.argument_count() > 0)
+                .then(|| pointer_name(call.operand(0)))
+                .unwrap_or_default(),
+            location: call.location(),
+            depth: depths[cfg.ids[&call.block()]],
+            reason,
+            blame: blame
+                .map(|blame: Value| quotes.entry(blame).or_insert_with(|| quote(blame)).clone()),
+        }
+    };
+    refops.into_iter().map(|(call, refop)| (call, remark(call, refop))).collect()
+}
+
+fn explain(
+    llvm: Value,
+    summaries: &Summaries,
+    flowed: bool,
+) -> Option<FxHashMap<Value, (String, Option<Value>)>> {
+    let read = read(llvm, summaries)?;
+    let (function, graph) = (&read.function, Graph::new(&read.function));
+    let reasons = Reasons::new(function, &graph);
+    let mut found = FxHashMap::default();
+    for node in all::<Block>(function.blocks.len()).flat_map(|block| graph.nodes_of(block)) {
+        for at in graph.nodes[node].events.clone() {
+            let Some((reason, blamed)) = reasons.of(node, at) else { continue };
+            let blame = blamed.map(|at| read.handles.insts[function.events[at].inst]);
+            let it = blame.map(describe).unwrap_or_default();
+            let words = match reason {
+                Reason::Released
+                    if blamed.is_some_and(|at| function.events[at].op == Op::Release) =>
+                {
+                    format!("may be released by {it}")
+                }
+                Reason::Released => format!("may be released by {it}, which may be it or own it"),
+                Reason::Returned => "returned to the caller".into(),
+                Reason::Given if blame.is_some_and(|blame| blame.opcode() == Opcode::Store) => {
+                    format!("stored by {it}")
+                }
+                Reason::Given => format!("may be kept by {it}"),
+                Reason::Defined(Origin::Fresh) => format!("frees the object made by {it}"),
+                Reason::Defined(_) if blame.is_some_and(|blame| blame.opcode() == Opcode::Load) => {
+                    format!("releases the result or stored reference read by {it}")
+                }
+                Reason::Defined(_) => format!("releases the result of {it}"),
+                Reason::Inherited => "releases a reference that the function was given".into(),
+                Reason::Unmatched => {
+                    "no decref of it follows: the function keeps or leaks it".into()
+                }
+                Reason::Null => "its pointer is null, and the per-block rule is off".into(),
+                Reason::Partial if flowed && function.numba => {
+                    format!("cancelled by {it} on some paths only")
+                }
+                Reason::Partial => format!(
+                    "no pairing rule matches it with {it}, and flow pruning does not run here"
+                ),
+                Reason::TooFar => "its partner, if any, is too far away to find".into(),
+            };
+            found.insert(read.handles.insts[function.events[at].inst], (words, blame));
+        }
+    }
+    Some(found)
+}
+
+/// An instruction in words, with its source line.
+fn describe(inst: Value) -> String {
+    let what = match inst.opcode() {
+        Opcode::Call | Opcode::Invoke if !inst.callee().is_function() => "an indirect call".into(),
+        Opcode::Call | Opcode::Invoke => match Names::new(inst.block().function())
+            .refop(inst.callee())
+            .filter(|_| inst.argument_count() > 0)
+        {
+            Some(Refop::Incref) => format!("the incref of {}", pointer_name(inst.operand(0))),
+            Some(Refop::Decref) => format!("the decref of {}", pointer_name(inst.operand(0))),
+            None => format!("the call to {}", names::readable(inst.callee().name())),
+        },
+        _ if inst.synchronises() => "another thread, after an atomic operation".into(),
+        Opcode::Store => "a write to memory".into(),
+        Opcode::Load => "a load".into(),
+        _ => "an operation on its pointer".into(),
+    };
+    match inst.location() {
+        Some((file, line)) => format!("{what} at {file}:{line}"),
+        None => what,
+    }
+}
+
+fn pointer_name(pointer: Value) -> String {
+    match pointer.name() {
+        [] if pointer.is_constant() => "a constant".into(),
+        [] => "an unnamed value".into(),
+        name => format!("%{}", String::from_utf8_lossy(name)),
+    }
+}
+
+fn quote(inst: Value) -> String {
+    let text = inst.text();
+    let text = text.trim();
+    text.char_indices()
+        .nth(QUOTED)
+        .map_or(text.to_owned(), |(cut, _)| format!("{}...", &text[..cut]))
+}

@@ -1,0 +1,66 @@
+//! Python's name for a symbol that Numba made.
+
+pub fn readable(symbol: &[u8]) -> String {
+    let symbol = String::from_utf8_lossy(symbol);
+    let wrapped = symbol.strip_prefix("cfunc.");
+    let Some(parts) = qualified(wrapped.unwrap_or(&symbol)) else { return symbol.into_owned() };
+    match &parts[..] {
+        [first, rest @ ..] if first == "cpython" => format!("{} (Python wrapper)", rest.join(".")),
+        _ if wrapped.is_some() => format!("{} (C wrapper)", parts.join(".")),
+        _ => parts.join("."),
+    }
+}
+
+/// The parts of `_ZN3mod4funcB2v1E...`.
+fn qualified(symbol: &str) -> Option<Vec<String>> {
+    let (mut rest, mut parts) = (symbol.strip_prefix("_ZN")?, Vec::new());
+    while let Some(digits @ 1..) = rest.find(|each: char| !each.is_ascii_digit()) {
+        let (part, after) = rest[digits..].split_at_checked(rest[..digits].parse().ok()?)?;
+        parts.push(unescape(part));
+        rest = after;
+    }
+    (!parts.is_empty()).then_some(parts)
+}
+
+/// Numba writes any byte outside `[A-Za-z0-9_]` as `_xx`, which a plain name may hold as well.
+/// So only the sure cases are read back: `<locals>` and the like, and letters beyond ASCII.
+fn unescape(part: &str) -> String {
+    if let Some(inner) = part.strip_prefix("_3c").and_then(|rest| rest.strip_suffix("_3e")) {
+        return format!("<{inner}>");
+    }
+    let (mut rest, mut name) = (part, String::new());
+    while let Some(plain) = rest.chars().next() {
+        let byte = |at: usize| {
+            u8::from_str_radix(rest.get(3 * at..3 * at + 3)?.strip_prefix('_')?, 16).ok()
+        };
+        let bytes: Vec<u8> = (0..4).map_while(byte).collect();
+        let letter = bytes
+            .utf8_chunks()
+            .next()
+            .and_then(|chunk| chunk.valid().chars().next())
+            .filter(|each| !each.is_ascii());
+        name.push(letter.unwrap_or(plain));
+        rest = &rest[letter.map_or(plain.len_utf8(), |letter| 3 * letter.len_utf8())..];
+    }
+    name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::readable;
+
+    #[test]
+    fn symbols_read_as_python_names() {
+        assert_eq!(readable(b"_ZN3app8get_dataB2v1B3abcEx.lent_2"), "app.get_data");
+        assert_eq!(readable(b"_ZN3app1f12_3clocals_3e9caf_c3_a9B2v1Ex"), "app.f.<locals>.café");
+        assert_eq!(readable(b"_ZN7cpython3app1fB2v1Ex"), "app.f (Python wrapper)");
+        assert_eq!(readable(b"cfunc._ZN3app1fB2v1Ex"), "app.f (C wrapper)");
+    }
+
+    #[test]
+    fn other_symbols_stay_as_they_are() {
+        for symbol in ["main", "_ZN", "_ZN99x", "_ZN1é"] {
+            assert_eq!(readable(symbol.as_bytes()), symbol);
+        }
+    }
+}
