@@ -39,7 +39,7 @@ pub struct Summary {
 pub struct Interface {
     /// The pointers in each parameter.
     pub parameters: Vec<Vec<Val>>,
-    /// The pointers stored in the result, with their offsets. Empty if others may be.
+    /// The pointers stored in the result, at the offsets where we see every store.
     pub results: Vec<(i64, Val)>,
 }
 

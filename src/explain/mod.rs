@@ -20,6 +20,8 @@ pub struct Remark {
     pub symbol: String,
     pub function: String,
     pub refop: &'static str,
+    /// Its position among the function's refops, from 1.
+    pub number: usize,
     pub pointer: String,
     pub location: Option<(String, u32)>,
     pub depth: u32,
@@ -64,12 +66,13 @@ pub fn remarks(function: Value, summaries: &Summaries, flowed: bool) -> Vec<(Val
     };
 
     let mut quotes = FxHashMap::default();
-    let mut remark = |call: Value, refop| {
+    let mut remark = |number, call: Value, refop| {
         let (reason, blame) = reasons.remove(&call).unwrap_or((fallback.to_owned(), None));
         Remark {
             symbol: String::from_utf8_lossy(function.name()).into_owned(),
             function: names::readable(function.name()),
             refop: if refop == Refop::Incref { "incref" } else { "decref" },
+            number,
             pointer: (call.argument_count() > 0)
                 .then(|| pointer_name(call.operand(0)))
                 .unwrap_or_default(),
@@ -80,7 +83,7 @@ pub fn remarks(function: Value, summaries: &Summaries, flowed: bool) -> Vec<(Val
                 .map(|blame: Value| quotes.entry(blame).or_insert_with(|| quote(blame)).clone()),
         }
     };
-    refops.into_iter().map(|(call, refop)| (call, remark(call, refop))).collect()
+    (1..).zip(refops).map(|(number, (call, refop))| (call, remark(number, call, refop))).collect()
 }
 
 fn explain(
@@ -96,6 +99,7 @@ fn explain(
         for at in graph.nodes[node].events.clone() {
             let Some((reason, blamed)) = reasons.of(node, at) else { continue };
             let blame = blamed.map(|at| read.handles.insts[function.events[at].inst]);
+            let blame = blame.map(|blame| filler(blame).unwrap_or(blame));
             let it = blame.map(describe).unwrap_or_default();
             let words = match reason {
                 Reason::Released
@@ -111,7 +115,7 @@ fn explain(
                 Reason::Given => format!("may be kept by {it}"),
                 Reason::Defined(Origin::Fresh) => format!("frees the object made by {it}"),
                 Reason::Defined(_) if blame.is_some_and(|blame| blame.opcode() == Opcode::Load) => {
-                    format!("releases the result or stored reference read by {it}")
+                    format!("releases a stored reference, read by {it}")
                 }
                 Reason::Defined(_) => format!("releases the result of {it}"),
                 Reason::Inherited => "releases a reference that the function was given".into(),
@@ -131,6 +135,17 @@ fn explain(
         }
     }
     Some(found)
+}
+
+/// For a load from a stack slot that one function fills, a call of that function.
+fn filler(load: Value) -> Option<Value> {
+    let address = (load.opcode() == Opcode::Load).then(|| load.operand(0))?;
+    let slot = Some(load.block().function().module().strip_offset(address).0)
+        .filter(|slot| slot.opcode() == Opcode::Alloca)?;
+    let mut calls = slot.users().filter(|user| {
+        user.opcode() == Opcode::Call && !user.direct_callee().is_some_and(Value::is_intrinsic)
+    });
+    calls.next().filter(|first| calls.all(|other| other.callee() == first.callee()))
 }
 
 /// An instruction in words, with its source line.

@@ -2,6 +2,11 @@
 
 pub fn readable(symbol: &[u8]) -> String {
     let symbol = String::from_utf8_lossy(symbol);
+    if let Some((owner, callback)) =
+        symbol.strip_prefix(".numba_").and_then(|rest| rest.rsplit_once('.'))
+    {
+        return format!("{} ({callback})", readable(owner.as_bytes()));
+    }
     let wrapped = symbol.strip_prefix("cfunc.");
     let Some(parts) = qualified(wrapped.unwrap_or(&symbol)) else { return symbol.into_owned() };
     match &parts[..] {
@@ -54,6 +59,7 @@ mod tests {
         assert_eq!(readable(b"_ZN3app8get_dataB2v1B3abcEx.lent_2"), "app.get_data");
         assert_eq!(readable(b"_ZN3app1f12_3clocals_3e9caf_c3_a9B2v1Ex"), "app.f.<locals>.café");
         assert_eq!(readable(b"_ZN7cpython3app1fB2v1Ex"), "app.f (Python wrapper)");
+        assert_eq!(readable(b".numba__ZN3app1fB2v1Ex.key_incref"), "app.f (key_incref)");
         assert_eq!(readable(b"cfunc._ZN3app1fB2v1Ex"), "app.f (C wrapper)");
     }
 

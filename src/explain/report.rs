@@ -9,6 +9,7 @@ use crate::llvm::lending;
 use once_cell::sync::Lazy;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -69,21 +70,39 @@ extern "C" fn write() {
         latest.insert(lending::original_name(&name).to_vec(), remarks);
     }
     let mut remarks: Vec<Remark> = latest.into_values().flatten().collect();
-    remarks.sort_by(|a, b| (Reverse(a.depth), &a.symbol).cmp(&(Reverse(b.depth), &b.symbol)));
+    remarks.sort_by_cached_key(|each| {
+        (
+            Reverse(each.depth),
+            each.function.ends_with(" wrapper)"),
+            each.symbol.clone(),
+            each.number,
+        )
+    });
+    // Numba compiles a function once for each signature.
+    let mut versions = FxHashMap::<&str, BTreeSet<&str>>::default();
+    remarks
+        .iter()
+        .for_each(|each| _ = versions.entry(&each.function).or_default().insert(&each.symbol));
+    let version = |remark: &Remark| match &versions[&*remark.function] {
+        symbols if symbols.len() > 1 => {
+            format!(" (signature {})", symbols.range(..=&*remark.symbol).count())
+        }
+        _ => String::new(),
+    };
 
     let as_json =
         report.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"));
     let lines: String = remarks
         .iter()
-        .map(|remark| if as_json { json(remark) } else { text(remark) } + "\n")
+        .map(|remark| if as_json { json(remark) } else { text(remark, &version(remark)) } + "\n")
         .collect();
     if let Err(why) = report.sink.write_all(lines.as_bytes()) {
         complain(&report.path, &why);
     }
 }
 
-fn text(remark: &Remark) -> String {
-    let Remark { function, refop, pointer, .. } = remark;
+fn text(remark: &Remark, version: &str) -> String {
+    let Remark { function, refop, number, pointer, .. } = remark;
     let location = remark
         .location
         .as_ref()
@@ -91,7 +110,7 @@ fn text(remark: &Remark) -> String {
         .unwrap_or_default();
     format!(
         "{}, {}",
-        one_line(&format!("{function}: {refop} of {pointer}{location}")),
+        one_line(&format!("{function}{version}: #{number} {refop} of {pointer}{location}")),
         remark.why()
     )
 }
@@ -101,6 +120,7 @@ fn json(remark: &Remark) -> String {
     let object = serde_json::json!({
         "function": remark.function,
         "symbol": remark.symbol,
+        "number": remark.number,
         "refop": remark.refop,
         "pointer": remark.pointer,
         "file": file,

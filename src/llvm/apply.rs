@@ -1,9 +1,10 @@
 //! Carries out a plan: moves decrefs, puts refops on edges, and erases the dropped ones.
 
 use super::Handles;
-use super::ir::{Builder, Value};
+use super::ir::{Builder, Opcode, Value};
 use crate::Changed;
 use crate::model::{Block, Edge, Function, Graph, Place, Plan, Val, Via, all};
+use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
 /// The increfs and the decrefs that go on one edge.
@@ -36,7 +37,8 @@ pub fn apply(
             }
         }
     }
-    if let Some(graph) = graph {
+    if let Some(graph) = graph.filter(|_| !plan.paybacks.is_empty() || !plan.cleanups.is_empty()) {
+        freeze_conditions(function, handles, plan);
         changed = changed.max(Inserter { llvm, graph, handles }.insert(plan));
     }
     for (refop, _) in handles.insts.iter().zip(&plan.dropped).filter(|(_, dropped)| **dropped) {
@@ -44,6 +46,23 @@ pub fn apply(
         changed = changed.max(Changed::Instructions);
     }
     changed
+}
+
+/// LLVM may speculate a select whose condition is poison where its result is not used, and a
+/// payback would use it.
+fn freeze_conditions(function: &Function, handles: &Handles, plan: &Plan) {
+    let repaid: FxHashSet<Val> =
+        plan.paybacks.iter().map(|&(_, value)| function.values.web_id(value)).collect();
+    for [moves, _] in &function.selects {
+        let mut selects = moves.iter().map(|each| handles.values[each.to].0).peekable();
+        let Some(&first) = selects.peek() else { continue };
+        if first.operand(0).opcode() != Opcode::Freeze
+            && moves.iter().any(|each| repaid.contains(&function.values.web_id(each.to)))
+        {
+            let frozen = Builder::before(first).freeze(first.operand(0));
+            selects.for_each(|select| select.set_operand(0, frozen));
+        }
+    }
 }
 
 struct Inserter<'a> {
@@ -60,7 +79,6 @@ impl Inserter<'_> {
                 .iter()
                 .for_each(|&(edge, value)| edges.entry(edge).or_default()[kind].push(value));
         }
-        let changed = if edges.is_empty() { Changed::Nothing } else { Changed::Instructions };
 
         let mut selects = BTreeMap::<_, [Vec<Val>; 2]>::new();
         // The sources that bring equal refops to one block share a landing block.
@@ -88,7 +106,7 @@ impl Inserter<'_> {
         for ((to, refops), sources) in &landings {
             self.emit(self.handles.blocks[*to].split(sources).end(), refops);
         }
-        if landings.is_empty() { changed } else { Changed::Blocks }
+        if landings.is_empty() { Changed::Instructions } else { Changed::Blocks }
     }
 
     fn sample(&self, kind: usize) -> Value {

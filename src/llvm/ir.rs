@@ -270,7 +270,7 @@ impl BasicBlock {
         Value(llvm!(LLVMGetBasicBlockParent(self.0)))
     }
 
-    pub fn first(self) -> Value {
+    fn first(self) -> Value {
         Value(llvm!(LLVMGetFirstInstruction(self.0)))
     }
 
@@ -326,6 +326,10 @@ impl Value {
         let mut length = 0;
         let start = llvm!(LLVMGetValueName2(self.0, &mut length));
         if length == 0 { &[] } else { llvm!(std::slice::from_raw_parts(start.cast(), length)) }
+    }
+
+    pub fn rename(self, name: &[u8]) {
+        llvm!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()))
     }
 
     pub fn text(self) -> String {
@@ -442,10 +446,6 @@ impl Value {
 
     pub fn is_exported(self) -> bool {
         llvm!(LLVMGetLinkage(self.0)) == LLVMLinkage::LLVMExternalLinkage
-    }
-
-    pub fn rename(self, name: &[u8]) {
-        llvm!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()))
     }
 
     pub fn has_mark(self, parameter: usize, mark: &str) -> bool {
@@ -660,6 +660,17 @@ impl Builder {
             Builder(llvm!(LLVMCreateBuilderInContext(LLVMGetTypeContext(position.type_of().0))));
         llvm!(LLVMPositionBuilderBefore(builder.0, position.0));
         builder
+    }
+
+    /// Before everything in a block, its debug records included, as a phi must be.
+    pub fn at_top(block: BasicBlock) -> Builder {
+        let builder = Builder::before(block.first());
+        llvm!(LLVMPositionBuilderBeforeInstrAndDbgRecords(builder.0, block.first().0));
+        builder
+    }
+
+    pub fn freeze(&self, value: Value) -> Value {
+        Value(llvm!(LLVMBuildFreeze(self.0, value.0, c"".as_ptr())))
     }
 
     pub fn extract(&self, aggregate: Value, index: u32) -> Value {

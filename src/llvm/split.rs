@@ -27,9 +27,7 @@ pub fn split(handles: &Handles, halves: &Halves) -> Option<Split> {
         })
         .then_some(())?;
 
-    let make = |block: Block| {
-        [(); 2].map(|()| Builder::before(handles.blocks[block].first()).phi(pointer))
-    };
+    let make = |block: Block| [(); 2].map(|()| Builder::at_top(handles.blocks[block]).phi(pointer));
     let pairs: Vec<Option<Pair>> =
         halves.joins.iter().map(|join| join.as_ref().map(|join| make(join.block))).collect();
     let pair = |join: usize| pairs[join].expect("both sides meet at a join that is used");
@@ -60,6 +58,9 @@ pub fn split(handles: &Handles, halves: &Halves) -> Option<Split> {
         let (old, phis) = (handles.insts[decref], pair(join));
         let replaced = (old.operand(0), phis.map(|phi| Builder::before(old).call_like(old, phi)));
         replaced.1[1].copy_metadata(old);
+        if !replaced.0.name().is_empty() {
+            phis.iter().for_each(|phi| phi.rename(&[replaced.0.name(), b".half"].concat()));
+        }
         old.erase();
         replaced
     });

@@ -104,12 +104,12 @@ impl Reader<'_> {
         self.phis.sort_unstable_by_key(|&(edge, each)| (edge, each.to));
         self.phis.dedup_by_key(|&mut (edge, each)| (edge, each.to));
         let can_insert = self.plain_branches && choose_samples(&events, &mut handles);
-        if self
+        let mut results = std::mem::take(&mut self.results);
+        let result = self
             .retptr
-            .is_none_or(|retptr| self.slot(retptr).written_blindly || self.slot(retptr).captured)
-        {
-            self.results.clear();
-        }
+            .map(|retptr| self.slot(retptr))
+            .filter(|slot| !slot.written_blindly && !slot.captured);
+        results.retain(|(offset, _)| result.is_some_and(|slot| !slot.integers.contains(offset)));
         handles.blocks = self.cfg.blocks;
         handles.values = self.pointers.all.clone();
         let (successors, phis, numba) = (self.cfg.successors, self.phis, self.retptr.is_some());
@@ -124,7 +124,7 @@ impl Reader<'_> {
             numba,
             can_insert,
         };
-        let interface = Interface { parameters, results: self.results };
+        let interface = Interface { parameters, results };
         Some(Read { function, handles, interface, pointers: self.pointers })
     }
 
@@ -180,8 +180,19 @@ impl Reader<'_> {
             // Its incref may be for a copy that was stored under another name.
             let copied = source.opcode() == Opcode::Load
                 && origin == Origin::Borrowed
-                && (self.fills_heap || self.filled_slots.contains(&base_of(source.operand(0))));
+                && (self.fills_heap
+                    || self.copied_words.contains(&self.module.strip_offset(source.operand(0)))
+                    || self.filled_slots.contains(&base_of(source.operand(0))));
             values.web_mut(value).escaped |= copied || origin == Origin::Opaque;
+        }
+        // A pointer into an object is another name for it.
+        for value in all::<Val>(origins.len()).skip(1) {
+            let (source, web) = (self.pointers.all[value].0, *values.web(value));
+            if source.opcode() == Opcode::Gep
+                && let Some(whole) = self.pointers.find(base_of(source))
+            {
+                values.web_mut(whole).shared |= web.counted || web.shared || web.returned;
+            }
         }
         values.settle(origins, joined.into_iter());
         // A result that is loaded again has a second name, in another web.

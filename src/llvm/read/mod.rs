@@ -52,6 +52,8 @@ struct Reader<'a> {
     fills_heap: bool,
     /// The stack slots that a pointer is stored in.
     filled_slots: FxHashSet<Value>,
+    /// The addresses from which an integer is loaded and stored again.
+    copied_words: FxHashSet<(Value, i64)>,
     /// Every edge can be split.
     plain_branches: bool,
 }
@@ -95,6 +97,7 @@ pub fn read(function: Value, summaries: &Summaries) -> Option<Read> {
         results: Vec::new(),
         fills_heap: false,
         filled_slots: FxHashSet::default(),
+        copied_words: FxHashSet::default(),
         plain_branches: true,
     };
     for block in all::<Block>(reader.cfg.blocks.len()) {
@@ -225,7 +228,13 @@ impl Reader<'_> {
 
     fn scan_store(&mut self, block: Block, store: Value) -> Option<()> {
         self.fills_heap |= matches!(store.operand(0).type_of().shape(), Shape::Vector(element) if element.is_pointer());
-        for (inner, value) in self.pointers.inside(store.operand(0))? {
+        let stored = store.operand(0);
+        // LLVM copies a lone pointer as an integer.
+        if stored.opcode() == Opcode::Load && matches!(stored.type_of().shape(), Shape::Integer(_))
+        {
+            self.copied_words.insert(self.module.strip_offset(stored.operand(0)));
+        }
+        for (inner, value) in self.pointers.inside(stored)? {
             let (base, offset) = self.module.strip_offset(store.operand(1));
             let (offset, is_result) =
                 (offset.wrapping_add(inner as i64), Some(base) == self.retptr);

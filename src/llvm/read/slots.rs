@@ -16,6 +16,8 @@ pub struct Slot {
     wide_reads: usize,
     /// The offsets of the other loads.
     reads: Vec<i64>,
+    /// The offsets at which an integer, which may be an address, is stored.
+    pub integers: Vec<i64>,
     /// Something other than a plain store at a known offset may put a pointer in it.
     pub written_blindly: bool,
 }
@@ -39,8 +41,16 @@ impl Slot {
                         _ => slot.wide_reads += 1,
                     },
                     Opcode::Store if user.operand(0) != address => {
-                        let vector = matches!(user.operand(0).type_of().shape(), Shape::Vector(element) if element.is_pointer());
-                        slot.written_blindly |= vector || offset.is_none();
+                        match (user.operand(0).type_of().shape(), offset) {
+                            _ if user.operand(0).is_zero() => {}
+                            (Shape::Integer(..=64), Some(offset)) => slot.integers.push(offset),
+                            (Shape::Vector(element), _)
+                                if matches!(element.shape(), Shape::Other) => {}
+                            (Shape::Integer(_) | Shape::Vector(_), _) | (_, None) => {
+                                slot.written_blindly = true
+                            }
+                            _ => {}
+                        }
                     }
                     Opcode::ICmp => {}
                     Opcode::Call if user.traits().any(Traits::LIFETIME) || is_memset(user) => {}
