@@ -26,7 +26,7 @@ const INLINE_IN_LOOP: usize = 160;
 const INLINE_ONLY_CALL: usize = 1500;
 
 /// For the calls of one function, which arguments it is sure to hold.
-type Held = FxHashMap<Value, Vec<bool>>;
+pub type Held = FxHashMap<Value, Vec<bool>>;
 
 #[derive(Default)]
 struct Callers {
@@ -79,7 +79,10 @@ impl Pruner<'_> {
         for call in others {
             let caller = call.block().function();
             let held = callers.held.entry(caller).or_insert_with(|| self.held_at_calls(caller));
-            parameters.retain(|&at| held.get(&call).is_some_and(|held| held[at]));
+            let proofs = [Some(&*held), self.held_before_split.get(&caller)];
+            parameters.retain(|&at| {
+                proofs.iter().flatten().any(|held| held.get(&call).is_some_and(|held| held[at]))
+            });
         }
         // Its calls of itself may rely on the loan, so assume it and withdraw what fails.
         lending::mark(function, &parameters, true);
@@ -101,7 +104,7 @@ impl Pruner<'_> {
         }
     }
 
-    fn held_at_calls(&self, caller: Value) -> Held {
+    pub(super) fn held_at_calls(&self, caller: Value) -> Held {
         let found = attempt(|| {
             let read = read(caller, &self.summaries)?;
             let function = &read.function;
@@ -167,6 +170,7 @@ impl Pruner<'_> {
         let mut seen = FxHashSet::default();
         for caller in touched.into_iter().filter(|&caller| seen.insert(caller)) {
             callers.held.remove(&caller);
+            self.held_before_split.remove(&caller);
             callers.calls_in_loops.remove(&caller);
             caller.promote_slots();
             self.prune_safely(caller, true);

@@ -17,6 +17,7 @@ use crate::options::{Mode, Options, subpass};
 use crate::{PruneStats, check, classic, flow};
 pub use module::prune_module;
 pub use print::print_module;
+use rustc_hash::FxHashMap;
 
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,6 +40,8 @@ struct Pruner<'a> {
     options: &'a Options,
     /// Made anew in each run, so that none outlives a change by another pass.
     summaries: Summaries,
+    /// What each function held before its decrefs were split. It still does, but less plainly.
+    held_before_split: FxHashMap<Value, across::Held>,
     outcome: Outcome,
 }
 
@@ -89,7 +92,12 @@ impl Left {
 
 impl<'a> Pruner<'a> {
     fn new(options: &'a Options) -> Self {
-        Pruner { options, summaries: Summaries::default(), outcome: Outcome::default() }
+        Pruner {
+            options,
+            summaries: Summaries::default(),
+            held_before_split: FxHashMap::default(),
+            outcome: Outcome::default(),
+        }
     }
 
     fn flows(&self) -> bool {
@@ -170,6 +178,9 @@ impl<'a> Pruner<'a> {
             let Read { function, handles, .. } = read(llvm, &self.summaries)?;
             Some((handles, halves::find(&function, &Graph::new(&function))?))
         })?;
+        if !self.held_before_split.contains_key(&llvm) {
+            self.held_before_split.insert(llvm, self.held_at_calls(llvm));
+        }
         let split = split(&handles, &halves)?;
         self.outcome.changed = self.outcome.changed.max(Changed::Instructions);
         let before = std::mem::take(&mut self.outcome.stats);

@@ -4,11 +4,12 @@ use super::{Outcome, Pruner, survey};
 use crate::callees::{self, Summary};
 use crate::explain::report;
 use crate::guard::attempt;
-use crate::llvm::ir::{Module, Value};
+use crate::llvm::ir::{Module, Opcode, Value};
+use crate::llvm::lending;
 use crate::llvm::read::read;
 use crate::model::{Func, Id, Lists};
 use crate::options::{Mode, Options};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How often the summaries of recursive functions are widened before we give them up.
 const RECURSION_ROUNDS: usize = 6;
@@ -31,7 +32,16 @@ impl Pruner<'_> {
         let functions: Vec<Value> =
             module.functions().filter(|function| !function.is_declaration()).collect();
         if self.options.mode == Mode::Upstream {
-            functions.iter().for_each(|&function| self.prune_as_upstream(function));
+            // Cached code from flow mode may rely on its callers, whose pairs the C++ would remove.
+            let borrowers =
+                functions.iter().filter(|function| lending::is_renamed(function.name()));
+            let calls = borrowers
+                .flat_map(|function| function.users())
+                .filter(|user| user.opcode() == Opcode::Call);
+            let lenders: FxHashSet<Value> = calls.map(|call| call.block().function()).collect();
+            for function in functions.into_iter().filter(|function| !lenders.contains(function)) {
+                self.prune_as_upstream(function);
+            }
             return;
         }
 

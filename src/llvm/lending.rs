@@ -34,3 +34,9 @@ pub fn rename(function: Value, parameters: &[usize]) {
 pub fn original_name(name: &[u8]) -> &[u8] {
     &name[..name.windows(SUFFIX.len()).position(|part| part == SUFFIX).unwrap_or(name.len())]
 }
+
+pub fn is_renamed(name: &[u8]) -> bool {
+    let digits =
+        name.iter().rev().take_while(|&&each| each.is_ascii_digit() || b"_.".contains(&each));
+    name[..name.len() - digits.count()].ends_with(SUFFIX)
+}
