@@ -41,3 +41,8 @@ plugin_test(limit "refprune<mode=upstream;limit=1>" "fanout fanout_raise needed"
 add_test(NAME opt.unknown_mode COMMAND "${REFPRUNE_LLVM_BINDIR}/opt" -disable-output
          "-load-pass-plugin=$<TARGET_FILE:refprune_shared>" "-passes=refprune<mode=fast>" "${input}")
 set_tests_properties(opt.unknown_mode PROPERTIES PASS_REGULAR_EXPRESSION "refprune: .*classic")
+
+add_test(NAME opt.print COMMAND "${REFPRUNE_LLVM_BINDIR}/opt" -disable-output
+         "-load-pass-plugin=$<TARGET_FILE:refprune_shared>" "-passes=print<refprune>" "${input}")
+set_tests_properties(opt.print PROPERTIES
+  PASS_REGULAR_EXPRESSION "@block.*would be removed.*@needed.*refprune: stays")
