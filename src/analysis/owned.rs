@@ -112,7 +112,7 @@ fn hand_over(edge: &EdgeFacts, mut held: Counts, owed: &Counts) -> Counts {
 fn forward(
     function: &Function,
     graph: &Graph,
-    backward: &Vec<Counts>,
+    backward: &[Counts],
     budget: &Budget,
 ) -> Option<Vec<Counts>> {
     let mut entry: Vec<Option<Counts>> = vec![None; graph.nodes.len()];
@@ -153,7 +153,7 @@ pub fn held_after(function: &Function, graph: &Graph, ownership: &Ownership, nod
 ///
 /// A value with a forward count on entry to a node is defined on every path to it. So it cannot be
 /// defined again while a phi of that node still names its former self.
-fn anchors(values: &Values, graph: &Graph, forward: &Vec<Counts>) -> FxHashMap<Val, Vec<Val>> {
+fn anchors(values: &Values, graph: &Graph, forward: &[Counts]) -> FxHashMap<Val, Vec<Val>> {
     let mut merges: FxHashMap<Val, (Node, Vec<Val>)> = FxHashMap::default();
     for edge in graph.edges.iter().filter(|edge| graph.reachable[edge.from]) {
         for each in &edge.moves {

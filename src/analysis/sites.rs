@@ -65,7 +65,7 @@ impl Sites {
         &self,
         function: &Function,
         site: usize,
-        dropped: &Vec<bool>,
+        dropped: &[bool],
         value: Val,
         budget: &Budget,
     ) -> Option<bool> {
@@ -81,7 +81,7 @@ impl Sites {
     }
 
     /// Delays the decrefs that stay in each run to where the last dropped one stood.
-    pub fn sink(&self, function: &mut Function, dropped: &Vec<bool>) {
+    pub fn sink(&self, function: &mut Function, dropped: &[bool]) {
         for span in &self.spans {
             let events = &function.events[span.clone()];
             let last = events.iter().rposition(|event| {

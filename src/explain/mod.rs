@@ -73,9 +73,11 @@ pub fn remarks(function: Value, summaries: &Summaries, flowed: bool) -> Vec<(Val
             function: names::readable(function.name()),
             refop: if refop == Refop::Incref { "incref" } else { "decref" },
             number,
-            pointer: (call.argument_count() > 0)
-                .then(|| pointer_name(call.operand(0)))
-                .unwrap_or_default(),
+            pointer: if call.argument_count() > 0 {
+                pointer_name(call.operand(0))
+            } else {
+                "nothing".into()
+            },
             location: call.location(),
             depth: depths[cfg.ids[&call.block()]],
             reason,

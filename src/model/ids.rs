@@ -7,6 +7,23 @@ pub trait Id: Copy + Eq {
     fn index(self) -> usize;
 }
 
+macro_rules! indexes {
+    ($id:ident, $table:ty) => {
+        impl<T> Index<$id> for $table {
+            type Output = T;
+            fn index(&self, id: $id) -> &T {
+                &self[id.index()]
+            }
+        }
+
+        impl<T> IndexMut<$id> for $table {
+            fn index_mut(&mut self, id: $id) -> &mut T {
+                &mut self[id.index()]
+            }
+        }
+    };
+}
+
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
         $(#[$doc])*
@@ -22,18 +39,8 @@ macro_rules! ids {
             }
         }
 
-        impl<T> Index<$name> for Vec<T> {
-            type Output = T;
-            fn index(&self, id: $name) -> &T {
-                &self[id.index()]
-            }
-        }
-
-        impl<T> IndexMut<$name> for Vec<T> {
-            fn index_mut(&mut self, id: $name) -> &mut T {
-                &mut self[id.index()]
-            }
-        }
+        indexes!($name, Vec<T>);
+        indexes!($name, [T]);
     )*};
 }
 

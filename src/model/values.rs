@@ -57,7 +57,7 @@ impl Values {
     /// Forms the webs. A value alone is its own web; a larger web gets an id that is no value's.
     pub fn new(count: usize, joined: impl Iterator<Item = (Val, Val)>) -> Values {
         let mut parent: Vec<Val> = all(count).collect();
-        fn root(parent: &mut Vec<Val>, mut value: Val) -> Val {
+        fn root(parent: &mut [Val], mut value: Val) -> Val {
             while parent[value] != value {
                 parent[value] = parent[parent[value]];
                 value = parent[value];

@@ -8,7 +8,7 @@ entry:
   br i1 %bad, label %raise, label %done
 raise:
   call void @clear(ptr %field)
-  call void @use(ptr %p)
+  %v = load i64, ptr %p
   ret i32 1
 done:
   call void @NRT_decref(ptr %p)
@@ -18,4 +18,3 @@ done:
 declare void @NRT_incref(ptr)
 declare void @NRT_decref(ptr)
 declare void @clear(ptr)
-declare void @use(ptr)

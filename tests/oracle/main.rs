@@ -82,7 +82,7 @@ fn written(options: &Options) -> Trial<'_> {
 #[test]
 fn written_cases_run_as_before() {
     let (context, mut faults) = (Context::new(), String::new());
-    for (name, text) in cases(&["fault_", "trap_", "missed_"]) {
+    for (name, text) in cases(&["across_", "fault_", "trap_", "missed_"]) {
         for mode in [Mode::Classic, Mode::Flow] {
             for first in [Step::PruneFunctions, Step::PruneModule] {
                 let (module, mut tally) = (context.parse(&text), Tally::default());

@@ -4,6 +4,7 @@ from numba import njit, types
 
 A = types.float64[::1]
 
+
 @njit((types.ListType(A), A, types.boolean), debug=True, boundscheck=False)
 def f(box, a, c):
     if c:
@@ -11,5 +12,6 @@ def f(box, a, c):
     n = 7
     for i in range(a.size):
         a[i] = n
+
 
 print("compiled")
