@@ -111,6 +111,9 @@ fn explain(
                 }
                 Reason::Released => format!("may be released by {it}, which may be it or own it"),
                 Reason::Returned => "returned to the caller".into(),
+                Reason::Given if blame.is_some_and(|blame| blame.opcode() == Opcode::Ret) => {
+                    "returned to the caller".into()
+                }
                 Reason::Given if blame.is_some_and(|blame| blame.opcode() == Opcode::Store) => {
                     format!("stored by {it}")
                 }

@@ -133,6 +133,12 @@ impl Trial<'_> {
             if prunes {
                 module.verify().map_err(|error| fault(Kind::InvalidModule, error, None))?;
             }
+            // The executor has no vectors. LLVM seldom makes one of this code.
+            if !prunes && module.has_vectors() {
+                tally.skipped_inputs +=
+                    functions.iter().map(|(_, cases)| cases.len()).sum::<usize>();
+                break;
+            }
             let program = lower(module);
             let before = std::mem::replace(&mut refops, program.refops());
             if prunes {

@@ -75,6 +75,11 @@ impl Module<'_> {
             .filter(|&function| unsafe { LLVMIsDeclaration(function) } == 0)
     }
 
+    pub fn has_vectors(&self) -> bool {
+        let kind = |value| unsafe { LLVMGetTypeKind(LLVMTypeOf(value)) };
+        self.instructions().any(|value| kind(value) == llvm_sys::LLVMTypeKind::LLVMVectorTypeKind)
+    }
+
     pub fn instructions(&self) -> impl Iterator<Item = LLVMValueRef> {
         self.functions().flat_map(blocks).flat_map(instructions)
     }
