@@ -31,6 +31,7 @@ MUTANTS = {
     "no-backward-count": (OWNED, "owed.bump(value, -1)", "()"),
     "stores-take-nothing": (OWNED, "value != NULL", "matches!(op, Op::Decref(_))"),
     "webs-owe-nothing": (OWNED, "held.get(value) + held.get(web)", "held.get(value)"),
+    "debts-are-never-repaid": (OWNED, "ownership.repaying.contains(&web)", "false"),
     "phis-copy-references": (OWNED, "held.add(each.from, -count)", "()"),
     "anchors-need-no-owner": (OWNED, "anchors.iter().all(holds)", "true"),
     "anchors-may-be-newer": (OWNED, "sound.then_some((start, found))", "Some((start, found))"),

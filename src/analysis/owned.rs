@@ -9,7 +9,7 @@ use super::solve;
 use crate::model::{
     Budget, Counts, EdgeFacts, Function, Graph, Id, NULL, Node, Op, Origin, Ownership, Val, Values,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many phis and selects may lie between a value and its anchors.
 const ANCHOR_REACH: usize = 16;
@@ -18,7 +18,30 @@ pub fn analyse(function: &Function, graph: &Graph, budget: &Budget) -> Option<Ow
     let backward = backward(function, graph, budget)?;
     let forward = forward(function, graph, &backward, budget)?;
     let anchors = anchors(&function.values, graph, &forward);
-    Some(Ownership { forward, backward, anchors })
+    let repaying = repaying(function, graph, &backward)?;
+    Some(Ownership { forward, backward, anchors, repaying })
+}
+
+fn repaying(function: &Function, graph: &Graph, backward: &[Counts]) -> Option<FxHashSet<Val>> {
+    let mut webs = FxHashSet::default();
+    for &node in &graph.postorder {
+        let events = &function.events[graph.nodes[node].events.clone()];
+        if function.blocks[graph.nodes[node].block].heap.is_some()
+            || !events.iter().any(|event| event.is_incref())
+        {
+            continue;
+        }
+        let mut owed = owed_after(graph, node, |next| backward.get(next.index()))?;
+        for event in events.iter().rev() {
+            if let Op::Incref(value) = event.op
+                && owed.get(value) == 0
+            {
+                webs.insert(function.values.web_id(value));
+            }
+            step_back(event.op, &mut owed);
+        }
+    }
+    Some(webs)
 }
 
 fn step_back(op: Op, owed: &mut Counts) {
@@ -221,7 +244,7 @@ impl Holdings<'_> {
     }
 }
 
-/// Calls `visit` for each reachable site.
+/// Calls `visit` for each reachable site at which anything may be held.
 pub fn visit_sites(
     function: &Function,
     graph: &Graph,
@@ -251,7 +274,12 @@ pub fn visit_sites(
             if let Some(site) = sites.ending_at(at) {
                 let mut owned = owed_at_sites.pop()?;
                 owned.update(|value, owed| owed.min(acquired(values, &forward, value)).max(0));
-                visit(site, &Holdings { values, ownership, forward: &forward, owned });
+                let by_web: Counts =
+                    forward.iter().map(|(value, count)| (values.web_id(value), count)).collect();
+                if !by_web.iter().any(|(web, count)| count < 0 && ownership.repaying.contains(&web))
+                {
+                    visit(site, &Holdings { values, ownership, forward: &forward, owned });
+                }
             }
         }
     }

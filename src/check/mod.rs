@@ -5,7 +5,7 @@
 //!
 //! 1. **Nothing is freed early.** At each release that may reach `v`, `d(v)` is 0 or below
 //!    `owned(v)`. It may equal `owned(v)` when every value that `v` may be is itself owned, or
-//!    lent by the callers.
+//!    lent by the callers. Nothing is owned while a web has a debt that an incref may yet repay.
 //! 2. **The counts agree.** `d` is never negative, and is 0 on entry, at a value's definition and
 //!    at every exit. On each edge it equals the target's, after paybacks and forgiveness.
 //! 3. **Only a leak is forgiven.** Every path from the edge returns an error; the function has
@@ -135,8 +135,9 @@ impl Checker<'_> {
                 }
                 (Op::Decref(_) | Op::Release, _) => {
                     let reaches = |value| !matches!(event.op, Op::Decref(released) if !function.values.may_lower(released, value));
+                    let overdrawn = !deficits.0.is_empty() && owned.is_overdrawn();
                     let survives = |(&value, &deficit): (&Val, &i32)| {
-                        !reaches(value) || owned.survives(value, deficit)
+                        !reaches(value) || !overdrawn && owned.survives(value, deficit)
                     };
                     require(
                         deficits.0.iter().all(survives),

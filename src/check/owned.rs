@@ -90,6 +90,16 @@ impl<'a> Owned<'a> {
         for event in function.events[graph.nodes[node].events.clone()].iter().rev() {
             let after = owned.backward.get(value_of(event.op));
             owned.backward_after.push(after);
+            if let Op::Incref(value) = event.op
+                && value != NULL
+                && after == 0
+                && function.blocks[graph.nodes[node].block].heap.is_none()
+            {
+                require(
+                    claims.repaying.contains(&function.values.web_id(value)),
+                    "an incref that may repay a debt is not declared",
+                )?;
+            }
             let before = match event.op {
                 Op::Decref(_) | Op::Return(_) => after + 1,
                 Op::Incref(_) => (after - 1).max(0),
@@ -133,6 +143,18 @@ impl<'a> Owned<'a> {
 
     fn count(&self, value: Val) -> i32 {
         self.acquired(value).min(self.backward.get(value))
+    }
+
+    /// Whether a web has given up more than it acquired, and may make up for that later.
+    pub fn is_overdrawn(&self) -> bool {
+        let mut webs = Tally::default();
+        self.forward
+            .0
+            .iter()
+            .for_each(|(&value, &count)| webs.add(self.values.web_id(value), count));
+        self.claims.is_some_and(|claims| {
+            webs.0.iter().any(|(web, &count)| count < 0 && claims.repaying.contains(web))
+        })
     }
 
     /// Whether `value` outlives any release here, when it is short of `deficit` references.

@@ -2,7 +2,7 @@
 
 use super::{Counts, Edge, Function, Node, Op, Val};
 use crate::PruneStats;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
 /// Lower bounds on the references that the function holds on entry to each node.
@@ -14,6 +14,9 @@ pub struct Ownership {
     pub backward: Vec<Counts>,
     /// For some phis and selects, older values of which each is always one, or else null.
     pub anchors: FxHashMap<Val, Vec<Val>>,
+    /// The webs with an incref that no later decref matches. While one of them is in debt, that
+    /// incref may repay a reference that it took from an alias, so nothing counts as held.
+    pub repaying: FxHashSet<Val>,
 }
 
 #[derive(Default)]
