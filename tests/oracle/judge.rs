@@ -70,8 +70,8 @@ pub enum Code {
     NumbaLike,
     /// Only its fault-free runs are judged.
     Written,
-    /// As `Written`, but a run that is right only because two of its inputs are one object is
-    /// excused: no pruner can know that a reference taken through one is given up through the other.
+    /// As `Written`, but a run is excused if the unpruned code is itself faulty once each input is
+    /// an object of its own, with an item that nothing else holds: it lived on another's reference.
     Wild,
 }
 

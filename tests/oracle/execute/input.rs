@@ -84,9 +84,9 @@ pub fn arguments(
 }
 
 fn held_container(heap: &mut Heap) -> Result<u64, Stop> {
-    let [container, item] = heap.allocate_container()?;
-    heap.held.extend([container, item]);
-    heap.incref(item).and(Ok(container))
+    let [container, _] = heap.allocate_container()?;
+    heap.held.push(container);
+    Ok(container)
 }
 
 /// The call that `input` makes, in words.
