@@ -3,7 +3,7 @@
 #ifndef REFPRUNE_H
 #define REFPRUNE_H
 
-/* Written by cbindgen. To update: BLESS=1 cargo test --release --test header */
+/* Written by cbindgen. To update: BLESS=1 cargo test --test header */
 
 #include <stdbool.h>
 #include <stddef.h>

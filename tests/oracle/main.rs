@@ -1,7 +1,7 @@
 //! The oracle: runs LLVM IR before and after pruning, against a model of counts and memory.
 //! It shares no code with the planners or the checker.
 //!
-//!     cargo test --release --test oracle                 # a quick share
+//!     cargo test --test oracle                           # a quick share
 //!     REFPRUNE_ORACLE_COUNT=1000000 cargo test --release --test oracle flow_is_right
 //!
 //! | variable | meaning |
