@@ -54,6 +54,16 @@ pub fn helper(name: &[u8]) -> Option<Helper> {
     TABLE.get(name).copied()
 }
 
+/// Whether `name` is `RETPTR` or `EXCINFO`. Numba names a recursive function's parameters again
+/// at each call of itself, and llvmlite then adds a number, as in `retptr.1`.
+pub fn is_named(name: &[u8], parameter: &CStr) -> bool {
+    match name.strip_prefix(parameter.to_bytes()) {
+        Some([]) => true,
+        Some([b'.', number @ ..]) => !number.is_empty() && number.iter().all(u8::is_ascii_digit),
+        _ => false,
+    }
+}
+
 pub fn is_python_api(name: &[u8]) -> bool {
     name.starts_with(b"Py") || name.starts_with(b"_Py")
 }

@@ -102,9 +102,9 @@ pub fn has_numba_convention(function: Value) -> bool {
     let mut parameters = function.parameters();
     matches!(function.result_type().shape(), Shape::Integer(32))
         && [numba::RETPTR, numba::EXCINFO].iter().all(|name| {
-            parameters
-                .next()
-                .is_some_and(|each| each.name() == name.to_bytes() && each.type_of().is_pointer())
+            parameters.next().is_some_and(|each| {
+                numba::is_named(each.name(), name) && each.type_of().is_pointer()
+            })
         })
 }
 

@@ -54,7 +54,7 @@ impl Lowering<'_> {
         let result = LLVMGetReturnType(LLVMGlobalGetValueType(function));
         self.out.name = name(function).into();
         self.out.has_status = LLVMGetTypeKind(result) == LLVMIntegerTypeKind && bits(result) == 32;
-        self.out.conventional = parameters(function).map(name).take(2).eq(["retptr", "excinfo"]);
+        self.out.conventional = parameters(function).map(role).take(2).eq(["retptr", "excinfo"]);
         self.out.exported = LLVMGetLinkage(function) == LLVMLinkage::LLVMExternalLinkage;
         if self.out.exported {
             self.out.parameters = parameters(function).map(|p| parameter(p)).collect();
@@ -322,9 +322,14 @@ impl Lowering<'_> {
     }
 }
 
+/// A parameter's name, without the `.1` that it has in a recursive function.
+fn role<'a>(parameter: LLVMValueRef) -> &'a str {
+    name(parameter).trim_end_matches(".1")
+}
+
 unsafe fn parameter(value: LLVMValueRef) -> Parameter {
     let ty = LLVMTypeOf(value);
-    match (LLVMGetTypeKind(ty), name(value)) {
+    match (LLVMGetTypeKind(ty), role(value)) {
         (LLVMPointerTypeKind, "retptr") => Parameter::Result,
         (LLVMPointerTypeKind, "excinfo") => Parameter::Exception,
         (LLVMPointerTypeKind, name) if name.ends_with(".data") => Parameter::Data,
