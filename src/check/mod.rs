@@ -13,6 +13,8 @@
 //!    and the heap is not used after a later release. A cleanup is a decref of such a reference,
 //!    with no use of the heap after it.
 //! 4. **Decrefs are only delayed,** within their block and not past a barrier.
+//! 5. **A loan is held.** A value that is lent to a call survives it, as in rule 1, even if it has
+//!    no deficit.
 //!
 //! The plan brings `d` and `owned` on entry to each node, so one pass verifies it.
 
@@ -142,6 +144,16 @@ impl Checker<'_> {
                     require(
                         deficits.0.iter().all(survives),
                         "a release may free a value that has a deficit",
+                    )?;
+                    let loans =
+                        &plan.loans[plan.loans.partition_point(|loan| loan.0 < event.inst)..];
+                    let mut lent = loans.iter().take_while(|loan| loan.0 == event.inst).peekable();
+                    require(
+                        lent.peek().is_none()
+                            || !owned.is_overdrawn()
+                                && lent
+                                    .all(|&(_, value)| owned.survives(value, deficits.get(value))),
+                        "a value is lent that a call may free",
                     )?;
                 }
                 _ => {}

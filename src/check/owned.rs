@@ -159,7 +159,11 @@ impl<'a> Owned<'a> {
 
     /// Whether `value` outlives any release here, when it is short of `deficit` references.
     pub fn survives(&self, value: Val, deficit: i32) -> bool {
-        let lent = |each| self.values.origin(each) == Origin::Lent && self.acquired(each) >= 0;
+        let lent = |each| {
+            // The stores of a web that is not counted are not among the events.
+            let stored_unseen = !self.values.web(each).counted && self.values.web(each).escaped;
+            self.values.origin(each) == Origin::Lent && self.acquired(each) >= 0 && !stored_unseen
+        };
         let anchors = self.claims.and_then(|claims| claims.anchors.get(&value));
         let anchored = lent(value)
             || anchors.is_some_and(|anchors| {

@@ -13,11 +13,12 @@ use crate::analysis::sites::Sites;
 use crate::guard::attempt;
 use crate::llvm::ir::{Opcode, Value};
 use crate::llvm::lending;
-use crate::llvm::read::{has_numba_convention, read};
+use crate::llvm::read::{has_numba_convention, read_as_lender};
 use crate::llvm::skeleton::Cfg;
-use crate::model::{Budget, Graph, Op};
-use crate::numba;
+use crate::model::{Budget, Counts, Graph, NULL, Op, Plan};
+use crate::{check, numba};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::rc::Rc;
 
 /// The most instructions that a callee may have to be inlined anywhere, in a loop, and at its
 /// only call.
@@ -104,27 +105,42 @@ impl Pruner<'_> {
         }
     }
 
-    pub(super) fn held_at_calls(&self, caller: Value) -> Held {
+    pub(super) fn held_at_calls(&mut self, caller: Value) -> Held {
         let found = attempt(|| {
-            let read = read(caller, &self.summaries)?;
+            let read = read_as_lender(caller, &self.summaries)?;
             let function = &read.function;
             let (graph, sites, budget) =
                 (Graph::new(function), Sites::new(function), Budget::of(function));
             let ownership = owned::analyse(function, &graph, &budget)?;
-            let mut held = Held::default();
+            let (mut held, mut loans) = (Held::default(), Vec::new());
             owned::visit_sites(function, &graph, &ownership, &sites, &budget, |site, holdings| {
                 let event = function.events[sites.spans[site].start];
                 let call = read.handles.insts[event.inst];
                 if event.op == Op::Release && call.opcode() == Opcode::Call {
                     let holds = |argument| {
-                        read.value_of(argument).is_some_and(|value| holdings.holds(value))
+                        let value = read.value_of(argument).filter(|&value| holdings.holds(value));
+                        loans.extend(
+                            value.filter(|&value| value != NULL).map(|value| (event.inst, value)),
+                        );
+                        value.is_some()
                     };
                     held.insert(call, call.operands().map(holds).collect());
                 }
             })?;
-            Some(held)
+            loans.sort_unstable();
+            let plan = Plan {
+                dropped: vec![false; function.events.len()],
+                deficits: vec![Counts::default(); graph.nodes.len()],
+                ownership: Some(Rc::new(ownership)),
+                loans,
+                ..Plan::default()
+            };
+            Some((held, check::check(function, &graph, &plan)))
         });
-        found.unwrap_or_default()
+        found
+            .filter(|(_, verdict)| self.accepts(caller, *verdict))
+            .map(|found| found.0)
+            .unwrap_or_default()
     }
 
     fn inline(

@@ -179,7 +179,8 @@ impl<'a> Pruner<'a> {
             Some((handles, halves::find(&function, &Graph::new(&function))?))
         })?;
         if !self.held_before_split.contains_key(&llvm) {
-            self.held_before_split.insert(llvm, self.held_at_calls(llvm));
+            let held = self.held_at_calls(llvm);
+            self.held_before_split.insert(llvm, held);
         }
         let split = split(&handles, &halves)?;
         self.outcome.changed = self.outcome.changed.max(Changed::Instructions);
@@ -206,17 +207,21 @@ impl<'a> Pruner<'a> {
         let Some((Read { function, handles, .. }, graph, plan, verdict)) = planned else {
             return false;
         };
-        if let Err(why) = verdict {
-            self.outcome.rejected += 1;
-            warn(&format!(
-                "dropped an unsafe plan for {:?}: {why}",
-                String::from_utf8_lossy(llvm.name())
-            ));
+        if !self.accepts(llvm, verdict) {
             return false;
         }
         self.outcome.stats += plan.stats;
         self.outcome.changed =
             self.outcome.changed.max(apply(llvm, &function, Some(&graph), &handles, &plan));
         true
+    }
+
+    fn accepts(&mut self, llvm: Value, verdict: check::Checked) -> bool {
+        if let Err(why) = verdict {
+            self.outcome.rejected += 1;
+            let name = String::from_utf8_lossy(llvm.name());
+            warn(&format!("dropped an unsafe plan for {name:?}: {why}"));
+        }
+        verdict.is_ok()
     }
 }

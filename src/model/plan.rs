@@ -1,6 +1,6 @@
 //! What a planner proposes, with the evidence that the checker needs.
 
-use super::{Counts, Edge, Function, Node, Op, Val};
+use super::{Counts, Edge, Function, Inst, Node, Op, Val};
 use crate::PruneStats;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
@@ -27,6 +27,8 @@ pub struct Plan {
     pub paybacks: Vec<(Edge, Val)>,
     /// Decrefs to put on failing edges, after the paybacks.
     pub cleanups: Vec<(Edge, Val)>,
+    /// Sorted: the values that are sure to outlive a releasing call, so that it may borrow them.
+    pub loans: Vec<(Inst, Val)>,
     /// By `Node`: the increfs dropped and not yet cancelled on entry.
     pub deficits: Vec<Counts>,
     /// Absent when the plan does not rely on any reference being held.

@@ -40,7 +40,7 @@ pub struct Web {
     pub escaped: bool,
     /// Its pointer may be stored in the function's result.
     pub returned: bool,
-    /// It has a refop. The model keeps no event of any other web.
+    /// It has a refop, or is a lender's result. The model keeps no event of any other web.
     pub counted: bool,
 }
 

@@ -147,7 +147,11 @@ impl Reader<'_> {
                 Note::Event(Op::Incref(value) | Op::Decref(value)) => {
                     values.web_mut(value).counted = value != NULL
                 }
-                Note::Event(Op::Return(value)) => values.web_mut(value).returned = true,
+                Note::Event(Op::Return(value)) => {
+                    let web = values.web_mut(value);
+                    web.returned = true;
+                    web.counted |= self.counts_results && value != NULL;
+                }
                 Note::Event(Op::Give(value)) | Note::Shared(value) => {
                     let web = values.web_mut(value);
                     web.shared = true;

@@ -56,6 +56,8 @@ struct Reader<'a> {
     copied_words: FxHashSet<(Value, i64)>,
     /// Every edge can be split.
     plain_branches: bool,
+    /// A web that is returned is counted, even without a refop.
+    counts_results: bool,
 }
 
 pub struct Read {
@@ -74,6 +76,15 @@ impl Read {
 
 /// `None` if the function holds something too large to follow.
 pub fn read(function: Value, summaries: &Summaries) -> Option<Read> {
+    read_counting(function, summaries, false)
+}
+
+/// Also counts what is made and returned without any refop, since that too is held meanwhile.
+pub fn read_as_lender(function: Value, summaries: &Summaries) -> Option<Read> {
+    read_counting(function, summaries, true)
+}
+
+fn read_counting(function: Value, summaries: &Summaries, counts_results: bool) -> Option<Read> {
     let cfg = Cfg::new(function, function.blocks().collect());
     let mut reachable = vec![false; cfg.blocks.len()];
     let postorder = cfg.successors.postorder([Block(0)], &mut reachable);
@@ -99,6 +110,7 @@ pub fn read(function: Value, summaries: &Summaries) -> Option<Read> {
         filled_slots: FxHashSet::default(),
         copied_words: FxHashSet::default(),
         plain_branches: true,
+        counts_results,
     };
     for block in all::<Block>(reader.cfg.blocks.len()) {
         // Dead code never runs, and may be its own operand.
@@ -270,7 +282,7 @@ impl Reader<'_> {
     fn is_heap(&self, base: Value) -> bool {
         !(base.opcode() == Opcode::Alloca
             || Some(base) == self.retptr
-            || base.name() == numba::EXCINFO.to_bytes())
+            || base.is_argument() && numba::is_named(base.name(), numba::EXCINFO))
     }
 
     /// Whether an instruction may touch a counted object, other than to release it.
