@@ -56,12 +56,11 @@ impl Pruner<'_> {
             prunable.push(survey(function, |callee| callees.extend(ids.get(&callee))));
             calls.push(callees);
         }
-        // Only the functions that a prunable one may call need a summary.
+        // A summary serves a caller that has refops, or one that may lend to a copy that has them.
+        let borrows = |&id: &Func| self.flows() && prunable[id] && functions[id].is_linked_copy();
+        let callers = ids.values().filter(|&&id| prunable[id] || calls.of(id).iter().any(borrows));
         let mut called = vec![false; functions.len()];
-        calls.postorder(
-            ids.values().filter(|&&id| prunable[id]).flat_map(|&id| calls.of(id)).copied(),
-            &mut called,
-        );
+        calls.postorder(callers.flat_map(|&id| calls.of(id)).copied(), &mut called);
 
         // The functions that call no other which calls them back, and whether each calls itself.
         let mut singles = Vec::new();
