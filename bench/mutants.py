@@ -45,11 +45,12 @@ MUTANTS = {
     "forgive-before-decref": (EDGES, "rest.released.contains(&key)", "false"),
     "forgive-before-call": (EDGES, "Op::Release => return None", None),
     "forgive-before-use": (EDGES, "event.inst < last", "false"),
+    "loans-need-no-holder": ("driver/across.rs", "holdings.holds(value)", "true"),
     "classic-incref-in-loop": (SAFETY, "next == head", "false"),
     "classic-side-entries": (SAFETY, "self.inside.contains(source)", "true"),
     "classic-spare-reused": (SAFETY, "spare[site].add(incref.value, -1)", "()"),
 }
-CHECK = ("driver/mod.rs", "check::check(&read.function, &graph, &plan)", "Ok(())")
+CHECK = ("check/mod.rs", "check_moves(function)", "return Ok(())")
 SWITCH = """
 fn broken(name: &str) -> bool {
     static NAMES: once_cell::sync::Lazy<String> =

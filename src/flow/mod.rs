@@ -24,7 +24,11 @@ struct Flow<'a> {
     graph: &'a Graph,
     budget: &'a Budget,
     sites: &'a Sites,
-    allowed: Vec<Counts>,
+    allowed: &'a [Counts],
+    /// Where a value and its phi want one deficit, whether the phi gets it.
+    phis_first: bool,
+    /// Whether that ever came up.
+    contested: bool,
     /// By `Inst`: the decrefs that may yet go.
     hopeful: Vec<bool>,
     /// By `Inst`: the demand for an incref's value right after it.
@@ -35,19 +39,31 @@ pub fn plan(function: &mut Function, graph: &Graph) -> Option<Plan> {
     let budget = &Budget::of(function);
     let sites = &Sites::new(function);
     let ownership = owned::analyse(function, graph, budget)?;
-    let allowed = owned::allowances(function, graph, &ownership, sites, budget)?;
+    let allowed = &owned::allowances(function, graph, &ownership, sites, budget)?;
     let count = function.events.len();
-    let mut flow = Flow {
-        function,
-        graph,
-        budget,
-        sites,
-        allowed,
-        hopeful: vec![true; count],
-        wanted: vec![0; count],
+    let solve = |phis_first| {
+        let (hopeful, wanted) = (vec![true; count], vec![0; count]);
+        let mut flow = Flow {
+            function,
+            graph,
+            budget,
+            sites,
+            allowed,
+            phis_first,
+            contested: false,
+            hopeful,
+            wanted,
+        };
+        Some((flow.solve()?, flow.contested))
     };
 
-    let mut plan = flow.solve()?;
+    let (mut plan, contested) = solve(false)?;
+    if contested
+        && let Some((other, _)) = solve(true)
+        && gain(function, graph, &other) > gain(function, graph, &plan)
+    {
+        plan = other;
+    }
     plan.ownership = Some(Rc::new(ownership));
     let forgave = edges::settle(function, graph, &mut plan, &[], budget)?;
     sites.sink(function, &plan.dropped);
@@ -55,6 +71,15 @@ pub fn plan(function: &mut Function, graph: &Graph) -> Option<Plan> {
         plan.dropped.iter().filter(|&&dropped| dropped).count().saturating_sub(plan.paybacks.len());
     *if forgave { &mut plan.stats.fanout_raise } else { &mut plan.stats.fanout } = removed;
     Some(plan)
+}
+
+/// The decrefs that a plan drops: in loops, and in all. Unlike increfs, none is ever paid back.
+fn gain(function: &Function, graph: &Graph, plan: &Plan) -> [usize; 2] {
+    [&graph.successors.cycles().concat(), &graph.postorder].map(|nodes| {
+        let events =
+            nodes.iter().flat_map(|&node| &function.events[graph.nodes[node].events.clone()]);
+        events.filter(|event| event.is_decref() && plan.dropped[event.inst]).count()
+    })
 }
 
 impl Flow<'_> {
@@ -130,7 +155,7 @@ impl Flow<'_> {
     }
 
     /// Lowers the plan's deficits until every predecessor covers them, and drops refops to match.
-    fn supply(&self, plan: &mut Plan, exclusive: bool) -> Option<()> {
+    fn supply(&mut self, plan: &mut Plan, exclusive: bool) -> Option<()> {
         let Flow { function, graph, budget, .. } = *self;
         plan.deficits[0] = Counts::default();
         solve(graph, graph.postorder.iter().rev(), budget, |node, pending| {
@@ -150,27 +175,39 @@ impl Flow<'_> {
             }
             for (_, edge) in graph.leaving(node) {
                 budget.carry(&plan.deficits[edge.to])?;
-                if cover(edge, deficits.clone(), &mut plan.deficits[edge.to], exclusive) {
+                if self.cover(edge, deficits.clone(), &mut plan.deficits[edge.to], exclusive) {
                     pending.mark(edge.to);
                 }
             }
             Some(())
         })
     }
-}
 
-/// Lowers `entry` to what `supply` covers across `edge`, and returns whether that changed it.
-/// Unless `exclusive`, one deficit may serve several values.
-fn cover(edge: &EdgeFacts, mut supply: Counts, entry: &mut Counts, exclusive: bool) -> bool {
-    let mut lowered = false;
-    entry.update(|value, count| {
-        let source = edge.source_of(value);
-        let covered = if source == NULL { count } else { count.min(supply.get(source)) };
-        if exclusive {
-            supply.add(source, -covered);
+    /// Lowers `entry` to what `supply` covers across `edge`, and returns whether that changed it.
+    /// Unless `exclusive`, one deficit may serve several values.
+    fn cover(
+        &mut self,
+        edge: &EdgeFacts,
+        mut supply: Counts,
+        entry: &mut Counts,
+        exclusive: bool,
+    ) -> bool {
+        let mut lowered = false;
+        for phis in [self.phis_first, !self.phis_first] {
+            entry.update(|value, count| {
+                let source = edge.source_of(value);
+                if source == NULL || (source != value) != phis {
+                    return count;
+                }
+                let covered = count.min(supply.get(source));
+                if exclusive {
+                    supply.add(source, -covered);
+                }
+                lowered |= covered < count;
+                covered
+            });
         }
-        lowered |= covered < count;
-        covered
-    });
-    lowered
+        self.contested |= lowered && exclusive;
+        lowered
+    }
 }
