@@ -98,10 +98,14 @@ impl Pruner<'_> {
                 break;
             }
         }
+        let proved_without_loan = self.held_before_split.contains_key(&function);
         if !parameters.is_empty() && self.prune_safely(function, true) {
             lending::rename(function, &parameters);
         } else {
             lending::mark(function, &parameters, false);
+            if !proved_without_loan {
+                self.held_before_split.remove(&function);
+            }
         }
     }
 
