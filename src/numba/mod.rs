@@ -64,6 +64,11 @@ pub fn is_named(name: &[u8], parameter: &CStr) -> bool {
     }
 }
 
+/// A wrapper's name holds the mangled name of its function, whose body LLVM may inline into it.
+pub fn is_wrapper(name: &[u8]) -> bool {
+    name.windows(3).any(|part| part == b"_ZN")
+}
+
 pub fn is_python_api(name: &[u8]) -> bool {
     name.starts_with(b"Py") || name.starts_with(b"_Py")
 }

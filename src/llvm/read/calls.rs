@@ -48,8 +48,10 @@ impl<'a> Effect<'a> {
             Some(Helper::Releases) => effect(true, Claim::Takes, Origin::Borrowed),
             None => {
                 let intrinsic = declared.is_some_and(Value::is_intrinsic);
+                // llvmlite's tests need this. In a user's code, such a call may reach a callback.
                 let handed_nothing = !in_numba
                     && call.argument_count() == 0
+                    && !numba::is_wrapper(call.block().function().name())
                     && !intrinsic
                     && declared.is_some_and(|callee| !numba::is_python_api(callee.name()));
                 let harmless = traits.any(Traits::ONLY_READS)
