@@ -112,6 +112,7 @@ pub fn acquired(values: &Values, held: &Counts, value: Val) -> i32 {
     match values.web_id(value) {
         _ if values.web(value).opaque => -Counts::CAP,
         web if web == value => held.get(value),
+        web if held.get(web) <= -Counts::CAP => -Counts::CAP,
         web => held.get(value) + held.get(web),
     }
 }
@@ -276,8 +277,10 @@ pub fn visit_sites(
                 owned.update(|value, owed| owed.min(acquired(values, &forward, value)).max(0));
                 let by_web: Counts =
                     forward.iter().map(|(value, count)| (values.web_id(value), count)).collect();
-                if !by_web.iter().any(|(web, count)| count < 0 && ownership.repaying.contains(&web))
-                {
+                // A debt at the cap stands for any larger one.
+                let unbounded = forward.iter().filter(|&(_, count)| count <= -Counts::CAP);
+                let mut in_debt = by_web.iter().filter(|&(_, count)| count < 0).chain(unbounded);
+                if !in_debt.any(|(web, _)| ownership.repaying.contains(&web)) {
                     visit(site, &Holdings { values, ownership, forward: &forward, owned });
                 }
             }

@@ -152,8 +152,10 @@ impl<'a> Owned<'a> {
             .0
             .iter()
             .for_each(|(&value, &count)| webs.add(self.values.web_id(value), count));
+        let in_debt = |web: &Val| webs.get(*web) < 0 || self.forward.get(*web) <= -Counts::CAP;
+        let mut touched = self.forward.0.keys().map(|&value| self.values.web_id(value));
         self.claims.is_some_and(|claims| {
-            webs.0.iter().any(|(web, &count)| count < 0 && claims.repaying.contains(web))
+            touched.any(|web| in_debt(&web) && claims.repaying.contains(&web))
         })
     }
 
