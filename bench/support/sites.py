@@ -72,7 +72,9 @@ class SiteCounter:
             self.listings.append(Listing(str(plain).split("\n")))
             library._final_module = llvm.parse_assembly(self.listings[-1].instrumented())
             finalize(library)
-            # Callers link the module without counters, so they are optimised as ever.
+            # Callers link the module without counters, so they are optimised as ever. That
+            # includes what code generation does to a module.
+            library.codegen._tm.emit_object(plain)
             library._final_module = plain
 
         codegen.CPUCodeLibrary._finalize_final_module = finalize_with_counters
