@@ -24,7 +24,7 @@ use std::rc::Rc;
 /// only call.
 const INLINE_ANYWHERE: usize = 64;
 const INLINE_IN_LOOP: usize = 160;
-const INLINE_ONLY_CALL: usize = 1500;
+const INLINE_ONLY_CALL: usize = 3000;
 
 /// For the calls of one function, which arguments it is sure to hold.
 pub type Held = FxHashMap<Value, Vec<bool>>;
