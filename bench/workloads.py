@@ -1,22 +1,31 @@
-"""Run bench/workloads and bench/libraries on each side, and compare them in one table.
+"""Run four groups of programs on each side, and compare them in a table for each group.
+
+ordinary   Written with no thought for reference counts. They run on one thread.
+unseen     More of those, from other fields. The pass is not tuned on them.
+workloads  Chosen for their refops.
+libraries  Short drivers of libraries from PyPI.
 
 The sides are PyPI's wheel (`stock`), our modes, and the `floor`, where both refops are empty and
-inlined. Nothing is freed there, so a workload that allocates much can beat its floor. `cxx` is the
-C++ pass on our LLVM. PyPI's LLVM has assertions and other build flags, so `cxx` is the side against
-which compile time shows the pass alone. Every process has an empty Numba cache of its own.
+inlined. Nothing is freed there, so a workload that allocates much can beat its floor, and the first
+two groups, which allocate all the time, have none. `cxx` is the C++ pass on our LLVM. PyPI's LLVM
+has assertions and other build flags, so `cxx` is the side against which compile time shows the pass
+alone. A side such as `flow-lend` or `flow-inline-lend` leaves those passes out, by REFPRUNE_SKIP,
+to show what they earn. Every process has an empty Numba cache of its own.
 
 refops   Non-null increfs and decrefs executed by one warm call, in a process where the two
-         functions count. Each object that the call frees (`freed`) needs one.
+         functions count. Each heap object that the call frees (`freed`) needs one.
 time     CPU time of all threads in one warm call, in an uninstrumented process. The sides take
          turns, and the least of each side's calls is shown.
 leaks    Objects allocated and not freed by one warm call.
+memory   How far one warm call raises the resident memory, once malloc has given back all it can.
 compile  CPU time under Numba's compiler lock, start-up aside. The sides compile at once, pinned to
          one core, so that they swap every few milliseconds and meet the same noise. The counting
          and the timing processes each give a sample; the gap between the two shows the error.
 size     Bytes in the text sections of all the objects that the JIT made.
 
 The exit status is 1 if a checksum differs, a mode leaks more than stock, or it executes more refops
-(classic: over 5% more). A run of everything redraws docs/workloads.svg.
+(classic: over 5% more). A timed run of all of `ordinary` and `unseen` redraws docs/ordinary.svg,
+and one of all of `workloads` and `libraries`, with the floor, redraws docs/workloads.svg.
 """
 
 import argparse
@@ -32,20 +41,28 @@ from support.report import Group, Result, Sides
 from support.sides import BENCH, BUILD, MODES, ROOT, Side
 from support.worker import Worker, WorkerError
 
-GROUPS = ("workloads", "libraries")
+ORDINARY = ("ordinary", "unseen")
+GROUPS = (*ORDINARY, "workloads", "libraries")
 PATHS = {
     path.stem.removesuffix("_driver"): path
     for group in GROUPS
     for path in sorted((BENCH / group).glob("[a-z]*.py"))
 }
-COLUMNS = ("refops", "time", "leaks", "compile", "size")
-CHARTED = ("stock", "flow", "floor")
+COLUMNS = ("refops", "time", "leaks", "memory", "compile", "size")
+SIDES = ("stock", "cxx", *MODES, "floor")
+CHARTED = ("stock", "flow")
+# Each chart of the docs: its groups, and the sides that it needs.
+CHARTS = {
+    ROOT / "docs/ordinary.svg": (ORDINARY, CHARTED),
+    ROOT / "docs/workloads.svg": (("workloads", "libraries"), (*CHARTED, "floor")),
+}
 SAVED = BUILD / "workloads.pickle"
 
 
 def start(stack: ExitStack, path: Path, side: str, kind: str) -> Worker:
     extra = [fetch.libraries()] if path.parent.name == "libraries" else []
-    worker = stack.enter_context(Worker(Side(side), "support.probe:Probe", *extra))
+    threads = {"NUMBA_NUM_THREADS": "1"} if path.parent.name in ORDINARY else {}
+    worker = stack.enter_context(Worker(Side(side), "support.probe:Probe", *extra, **threads))
     worker.call("prepare", "floor" if side == "floor" else kind)
     return worker
 
@@ -53,6 +70,8 @@ def start(stack: ExitStack, path: Path, side: str, kind: str) -> Worker:
 def measure(path: Path, sides: list[str], columns: set[str], repeat: int) -> Sides:
     cores = sorted(os.sched_getaffinity(0))
     counted = [side for side in sides if side != "floor"]
+    if path.parent.name in ORDINARY:
+        sides = counted
     with ExitStack() as stack:
         counters, timers = [], []
         if columns - {"time"}:
@@ -74,6 +93,8 @@ def measure(path: Path, sides: list[str], columns: set[str], repeat: int) -> Sid
                 result.figures["compile"] = fmean(result.compile_samples)
         for worker in counters:
             results[worker.side.name].figures |= worker.call("count")
+            if "memory" in columns:
+                results[worker.side.name].figures["memory"] = worker.call("memory")
         for _ in range(repeat if "time" in columns else 0):
             for worker in timers:
                 figures, seconds = results[worker.side.name].figures, worker.call("time")
@@ -93,14 +114,43 @@ def print_sites(name: str, side: str, top: int) -> None:
     cli.print_table(["function", "block", "refop", "line", "executed"], rows)
 
 
+def side_list(text: str) -> list[str]:
+    """The sides in their usual order, each mode followed by its variants."""
+    names = dict.fromkeys(map(cli.word, text.split(",")))
+    for name in names:
+        if name not in SIDES and not (Side(name).mode and all(name.split("-"))):
+            valid = f"{', '.join(SIDES)}, or MODE-PASS"
+            raise argparse.ArgumentTypeError(f"{name!r} is not one of {valid}")
+    return sorted(names, key=lambda name: (SIDES.index(Side(name).mode or name), name))
+
+
+def charts(options: argparse.Namespace) -> dict[Path, tuple[str, ...]]:
+    """The files to draw, each with its groups."""
+    if options.chart:
+        return {options.chart: GROUPS}
+    if options.saved or "time" not in options.columns:
+        return {}
+    incomplete = {path.parent.name for name, path in PATHS.items() if name not in options.names}
+    return {
+        file: titles
+        for file, (titles, sides) in CHARTS.items()
+        if incomplete.isdisjoint(titles) and set(sides) <= set(options.sides)
+    }
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = cli.parser(__doc__)
     choices = (*GROUPS, *PATHS)
     parser.add_argument(
         "names", nargs="*", type=cli.some_of(choices), metavar="NAME", help=", ".join(choices)
     )
-    sides = ("stock", "cxx", *MODES, "floor")
-    cli.add_list(parser, "--sides", sides, ("stock", "classic", "flow", "floor"))
+    parser.add_argument(
+        "--sides",
+        type=side_list,
+        default="stock,classic,flow,floor",
+        metavar="A,B",
+        help=f"some of {', '.join(SIDES)}, MODE-PASS (default: %(default)s)",
+    )
     cli.add_list(parser, "--columns", COLUMNS)
     parser.add_argument("--repeat", type=cli.positive, default=7, help="timed calls (7)")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw here, as .svg or .png")
@@ -115,10 +165,12 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"--chart needs the column time and the sides {', '.join(CHARTED)}")
     if options.sides == ["floor"] and (options.sites or "time" not in options.columns):
         parser.error("the floor has only the column time")
+    if options.sides == ["floor"]:
+        options.names = [name for name in options.names if PATHS[name].parent.name not in ORDINARY]
+        if not options.names:
+            parser.error("ordinary programs have no floor")
     if options.saved and not SAVED.is_file():
         parser.error("--saved needs an earlier run")
-    if can_draw and len(options.names) == len(PATHS) and not options.saved:
-        options.chart = options.chart or ROOT / "docs/workloads.svg"
     return options
 
 
@@ -151,11 +203,11 @@ def main() -> None:
         report.print_details(title, group, shown)
         report.print_summary(title, group)
         faults += report.faults(group)
-    if options.chart and complete:
+    for file, titles in charts(options).items() if complete else ():
         from support import chart  # Only this needs matplotlib.
 
-        chart.draw(groups, options.chart)
-        cli.progress(f"drew {options.chart}")
+        chart.draw({title: groups[title] for title in titles if title in groups}, file)
+        cli.progress(f"drew {file}")
     sys.exit("\n".join(faults) or 0)
 
 

@@ -1,4 +1,4 @@
-"""The README's chart: each workload's time on stock, on refprune and at the floor."""
+"""The charts: each program's time on stock, on refprune and, if it has one, at the floor."""
 
 from pathlib import Path
 
@@ -13,6 +13,7 @@ BARS = {
     "flow": ("refprune", "#d9531e"),
     "floor": ("floor: no reference counting, nothing freed", "#3d6f9e"),
 }
+TITLES = {"ordinary": "Ordinary programs", "unseen": "More, kept apart from tuning"}
 
 
 def share(sides: Sides, side: str) -> float:
@@ -27,23 +28,28 @@ def draw(groups: dict[str, Group], path: Path) -> None:
     panels = figure.subplots(len(groups), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
     for axes, (title, group) in zip(panels, groups.items(), strict=True):
         names = sorted(group, key=lambda name: share(group[name], "flow"))
-        for offset, (side, (label, colour)) in enumerate(BARS.items(), -1):
-            places = [row + offset * 0.27 for row in range(len(names))]
+        sides = [side for side in BARS if side in group[names[0]]]
+        thickness = 0.81 / len(sides)
+        for index, side in enumerate(sides):
+            offset = (index - (len(sides) - 1) / 2) * thickness
+            places = [row + offset for row in range(len(names))]
             shares = [share(group[name], side) for name in names]
-            axes.barh(places, shares, 0.27, color=colour, label=label)
+            axes.barh(places, shares, thickness, label=BARS[side][0], color=BARS[side][1])
         axes.set_yticks(range(len(names)), names)
         axes.set_ylim(len(names) - 0.5, -0.5)
         gains = axes.secondary_yaxis("right")
         gains.set_ticks(range(len(names)), [f"{1 / share(group[n], 'flow'):.1f}×" for n in names])
         gains.tick_params(length=0, labelcolor=BARS["flow"][1])
         gains.spines[:].set_visible(False)
-        axes.set_title(title.capitalize(), loc="left", fontsize=11, fontweight="bold")
+        axes.set_title(
+            TITLES.get(title, title.capitalize()), loc="left", fontsize=11, fontweight="bold"
+        )
         axes.spines[["top", "right"]].set_visible(False)
         axes.tick_params(axis="y", length=0)
     panels[0].set_title("refprune's speed-up", loc="right", fontsize=10, color=BARS["flow"][1])
     panels[-1].xaxis.set_major_formatter(PercentFormatter(1))
     panels[-1].set_xlabel("CPU time, as a share of stock's (shorter is faster)")
-    handles, labels = panels[0].get_legend_handles_labels()
+    handles, labels = panels[-1].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside upper center", ncols=3, frameon=False)
     path.parent.mkdir(parents=True, exist_ok=True)
     # The same figures give the same file.

@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from families import FAMILIES
-from support import pruning
+from support import memory, pruning
 
 STACK_BYTES = 256 * 1024
-M_TRIM_THRESHOLD, M_MMAP_MAX, PR_SET_THP_DISABLE = -1, -4, 41
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ def keep_pages() -> None:
     libc = ctypes.CDLL(None)
     libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
     libc.mallopt(M_MMAP_MAX, 0)
-    libc.prctl(PR_SET_THP_DISABLE, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+    memory.use_small_pages()
 
 
 def touched_bytes() -> int:

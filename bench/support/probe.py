@@ -11,6 +11,7 @@ import llvmlite.binding as llvm
 from numba.core import codegen, event, registry
 from numba.core.runtime import rtsys
 
+from support import memory
 from support.sites import Site, SiteCounter
 
 
@@ -86,6 +87,9 @@ class Probe:
         refops = measure.count_refops(self.job, self.counter)
         freed = rtsys.get_allocation_stats().mi_free - freed
         return {"refops": refops, "freed": freed, "leaks": leaks}
+
+    def memory(self) -> int:
+        return memory.peak_bytes(self.job)
 
     def time(self) -> float:
         return measure.best_seconds(self.job, self.checksum, 1)[1]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from statistics import fmean, geometric_mean
 
 from support import cli
-from support.sides import MODES
+from support.sides import Side
 
 
 @dataclass
@@ -22,6 +22,10 @@ class Result:
         return max(0, self.figures["refops"] - self.figures["freed"])
 
 
+# A program that frees fewer objects than this has too few for their share to mean anything.
+MANY_OBJECTS = 10_000
+MIB = 2**20
+
 Sides = dict[str, Result]
 Group = dict[str, Sides]
 
@@ -30,6 +34,7 @@ FORMATS: dict[str, tuple[str, Callable[[float], str]]] = {
     "freed": ("freed", "{:,.0f}".format),
     "time": ("ms", lambda seconds: f"{seconds * 1e3:.1f}"),
     "leaks": ("leaks", "{:,.0f}".format),
+    "memory": ("peak MiB", lambda size: f"{size / MIB:.1f}"),
     "compile": ("compile s", "{:.2f}".format),
     "size": ("code KiB", lambda size: f"{size / 1024:.1f}"),
 }
@@ -42,8 +47,6 @@ def agree(sides: Sides) -> bool:
 def print_details(title: str, group: Group, columns: list[str]) -> None:
     first = next(iter(group.values()))
     cells = [(name, side) for name in columns for side in first if name in first[side].figures]
-    # Sides that leak alike free alike, so one column is enough.
-    cells = [cell for cell in cells if cell[0] != "freed" or cell[1] == next(iter(first))]
     rows = [
         [
             workload,
@@ -70,6 +73,13 @@ def summary(group: Group, side: str) -> Iterator[tuple[str, str]]:
         yield "refops / stock's, most", f"{max(shares):.1%}"
         if shares := [ours.avoidable / stock.avoidable for ours, stock in pairs if stock.avoidable]:
             yield "refops less freed / stock's, mean", f"{fmean(shares):.1%}"
+        busy = [pair for pair in pairs if pair[1].figures["freed"] > MANY_OBJECTS]
+        if shares := [ours.figures["freed"] / stock.figures["freed"] for ours, stock in busy]:
+            label = f"heap objects / stock's, mean of the {len(shares)} with over {MANY_OBJECTS:,}"
+            yield label, f"{fmean(shares):.1%}"
+    if "memory" in pairs[0][0].figures:
+        excess = max(ours.figures["memory"] - stock.figures["memory"] for ours, stock in pairs)
+        yield "peak memory less stock's, most", f"{excess / MIB:+.2f} MiB"
     if times := ratios("time"):
         yield "speed / stock's, geometric mean", f"{1 / geometric_mean(times):.2f}"
         yield "speed / stock's, least", f"{1 / max(times):.2f}"
@@ -78,6 +88,8 @@ def summary(group: Group, side: str) -> Iterator[tuple[str, str]]:
     for sample in range(len(pairs[0][0].compile_samples) if ratios("compile") else 0):
         ours, stock = (sum(pair[i].compile_samples[sample] for pair in pairs) for i in (0, 1))
         yield f"compile time / stock's, total, sample {sample + 1}", f"{ours / stock:.3f}"
+    if times := ratios("compile"):
+        yield "compile time / stock's, most", f"{max(times):.3f}"
     if sizes := ratios("size"):
         ours, stock = (sum(pair[i].figures["size"] for pair in pairs) for i in (0, 1))
         yield "machine code / stock's, total", f"{ours / stock:.3f}"
@@ -99,10 +111,10 @@ def faults(group: Group) -> Iterator[str]:
         if not agree(sides):
             checksums = {side: result.checksums for side, result in sides.items()}
             yield f"{workload}: the checksums differ: {checksums}"
-        for side in MODES:
-            if side in sides and "stock" in sides and "refops" in sides[side].figures:
+        for side in sides:
+            if Side(side).mode and "stock" in sides and "refops" in sides[side].figures:
                 ours, stock = sides[side].figures, sides["stock"].figures
                 for name in ("refops", "leaks"):
-                    slack = 1.05 if (side, name) == ("classic", "refops") else 1
+                    slack = 1.05 if (Side(side).mode, name) == ("classic", "refops") else 1
                     if ours[name] > stock[name] * slack:
                         yield f"{workload}: {ours[name]} {name} in {side}, {stock[name]} on stock"

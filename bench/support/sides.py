@@ -14,13 +14,22 @@ MODES = ("upstream", "classic", "flow")
 
 @dataclass(frozen=True)
 class Side:
-    """One of our modes; `stock` or `floor`, on PyPI's wheel; or `cxx`, the C++ built at -O2."""
+    """One of our modes; `stock` or `floor`, on PyPI's wheel; or `cxx`, the C++ built at -O2.
+
+    A mode may be followed by passes to leave out, as in `flow-inline-lend`.
+    """
 
     name: str
 
     @property
+    def mode(self) -> str:
+        """Empty for a side that is not ours."""
+        first = self.name.partition("-")[0]
+        return first if first in MODES else ""
+
+    @property
     def python(self) -> str:
-        if self.name in MODES:
+        if self.mode:
             return sys.executable
         stock = Path(os.environ.get("REFPRUNE_STOCK_PYTHON", BUILD / "stock/bin/python"))
         if not stock.is_file():
@@ -30,10 +39,14 @@ class Side:
     def environment(self, cache: str | Path, *paths: Path) -> dict[str, str]:
         """Numba's cache does not know who pruned it, so each process is given its own."""
         search = [BENCH, *paths, *([CXX_LLVMLITE] if self.name == "cxx" else [])]
+        # This process may have found our llvmlite on its path, and stock must not.
+        inherited = os.environ.get("PYTHONPATH", "").split(os.pathsep) if self.mode else []
+        skipped = ",".join(self.name.split("-")[1:])
         return os.environ | {
-            "REFPRUNE_MODE": self.name if self.name in MODES else "",
+            **({"REFPRUNE_SKIP": skipped} if skipped else {}),
+            "REFPRUNE_MODE": self.mode,
             "NUMBA_CACHE_DIR": str(cache),
-            "PYTHONPATH": os.pathsep.join(map(str, search)),
+            "PYTHONPATH": os.pathsep.join([*map(str, search), *filter(None, inherited)]),
             "PYTHONHASHSEED": "0",
             "OPENBLAS_NUM_THREADS": "1",
             # A thread that spins while it waits would count as work.

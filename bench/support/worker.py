@@ -13,7 +13,7 @@ from support.sides import Side, warnings_in
 
 
 class Worker:
-    def __init__(self, side: Side, module: str, *paths: Path) -> None:
+    def __init__(self, side: Side, module: str, *paths: Path, **variables: str) -> None:
         self.side = side
         self.folder = tempfile.TemporaryDirectory()
         self.log = Path(self.folder.name, "output")
@@ -21,7 +21,7 @@ class Worker:
         with theirs, self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [side.python, "-m", "support.worker", module, str(theirs.fileno())],
-                env=side.environment(self.folder.name, *paths),
+                env=side.environment(self.folder.name, *paths) | variables,
                 pass_fds=[theirs.fileno()],
                 stdout=log,
                 stderr=log,
