@@ -6,6 +6,12 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
 thread_local!(static GUARDED: Cell<bool> = const { Cell::new(false) });
+thread_local!(static PANICS: Cell<usize> = const { Cell::new(0) });
+
+/// How many panics `attempt` has contained on this thread since the last call.
+pub fn take_panics() -> usize {
+    PANICS.take()
+}
 
 /// Writes to stderr in one piece. Unlike `eprint!`, it does not panic when stderr is closed.
 pub fn print(text: &str) {
@@ -34,6 +40,7 @@ pub fn attempt<T>(work: impl FnOnce() -> Option<T>) -> Option<T> {
     let outer = GUARDED.replace(true);
     let result = panic::catch_unwind(AssertUnwindSafe(work));
     GUARDED.set(outer);
+    PANICS.set(PANICS.get() + usize::from(result.is_err()));
     result.ok().flatten()
 }
 
@@ -43,5 +50,6 @@ mod tests {
     fn a_panic_is_contained() {
         assert_eq!(super::attempt::<u8>(|| panic!("on purpose")), None);
         assert_eq!(super::attempt(|| Some(1)), Some(1));
+        assert_eq!([super::take_panics(), super::take_panics()], [1, 0]);
     }
 }

@@ -6,7 +6,7 @@ mod print;
 
 use crate::explain::{self, report};
 use crate::flow::halves;
-use crate::guard::{attempt, warn};
+use crate::guard::{attempt, take_panics, warn};
 use crate::llvm::apply::apply;
 use crate::llvm::ir::Value;
 use crate::llvm::read::{Read, Summaries, read};
@@ -33,6 +33,8 @@ pub struct Outcome {
     pub stats: PruneStats,
     /// How many plans the checker refused. Each is a bug in a planner.
     pub rejected: usize,
+    /// How many panics the guard contained. Each is a bug, and left a function as it was.
+    pub panics: usize,
     pub changed: Changed,
 }
 
@@ -53,7 +55,7 @@ pub fn prune_function(function: Value, options: &Options) -> Outcome {
         pruner.prune_safely(function, false);
     }
     report::record(|| pruner.explain(None, [function].into_iter()));
-    pruner.outcome
+    Outcome { panics: take_panics(), ..pruner.outcome }
 }
 
 /// Reports each callee other than a refop, and returns whether there may be anything to prune.

@@ -3,7 +3,7 @@
 use super::{Outcome, Pruner, survey};
 use crate::callees::{self, Summary};
 use crate::explain::report;
-use crate::guard::attempt;
+use crate::guard::{attempt, take_panics};
 use crate::llvm::ir::{Module, Opcode, Value};
 use crate::llvm::lending;
 use crate::llvm::read::read;
@@ -24,7 +24,7 @@ pub fn prune_module(module: Module, options: &Options) -> Outcome {
             .map(|function| function.name().to_vec());
         pruner.explain(Some(exports.collect()), defined())
     });
-    pruner.outcome
+    Outcome { panics: take_panics(), ..pruner.outcome }
 }
 
 impl Pruner<'_> {

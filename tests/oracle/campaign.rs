@@ -49,7 +49,7 @@ impl<'a> Sample<'a> {
         let context = Context::new();
         let module = context.parse(&self.text);
         for step in &self.steps[..fault.step] {
-            self.trial.apply(&module, step);
+            self.trial.apply(&module, step).unwrap();
         }
         let step = &self.steps[fault.step..=fault.step];
         // More inputs than before, to keep code that was always right from shrinking to wrong code.

@@ -2,7 +2,7 @@
 
 use crate::execute::{Function, Input, Machine, Program, Run, Stop, describe, lower};
 use crate::llvm::Module;
-use refprune::{Options, prune_function, prune_module};
+use refprune::{Options, Outcome, prune_function, prune_module};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// A run that needs more branches and calls than this before pruning is not judged.
@@ -36,6 +36,7 @@ pub enum Kind {
     FaultyInput,
     /// LLVM's passes changed the behaviour, so the code had undefined behaviour or the model is wrong.
     ChangedByLlvm,
+    /// In the pruner, even if its guard contained it.
     Panic,
     /// The executor met something that it does not know.
     CannotExecute,
@@ -91,17 +92,23 @@ struct Case {
 }
 
 impl Trial<'_> {
-    /// Carries out a step, and returns the number of plans that the checker rejected.
-    pub fn apply(&self, module: &Module, step: &Step) -> usize {
+    /// Carries out a step. Fails if the pruner itself reports a bug.
+    pub fn apply(&self, module: &Module, step: &Step) -> Result<(), Kind> {
+        let admitted = |outcome: Outcome| match outcome {
+            Outcome { panics: 1.., .. } => Err(Kind::Panic),
+            Outcome { rejected: 1.., .. } => Err(Kind::RejectedPlan),
+            _ => Ok(()),
+        };
         match step {
             Step::PruneFunctions => {
                 let functions: Vec<_> = module.functions().collect();
-                functions.iter().map(|&f| unsafe { prune_function(f, self.options) }.rejected).sum()
+                let prune = |function| admitted(unsafe { prune_function(function, self.options) });
+                functions.into_iter().try_for_each(prune)
             }
-            Step::PruneModule => unsafe { prune_module(module.raw, self.options) }.rejected,
+            Step::PruneModule => admitted(unsafe { prune_module(module.raw, self.options) }),
             Step::Optimise(passes) => {
                 module.optimise(passes);
-                0
+                Ok(())
             }
         }
     }
@@ -116,7 +123,7 @@ impl Trial<'_> {
         module: &Module,
         steps: &[Step],
         tally: &mut Tally,
-        change: impl Fn(&Step) -> usize,
+        change: impl Fn(&Step) -> Result<(), Kind>,
     ) -> Result<(), Fault> {
         let mut machine = Machine::default();
         let original = lower(module);
@@ -126,10 +133,10 @@ impl Trial<'_> {
         for (index, step) in steps.iter().enumerate() {
             let fault = |kind, detail, runs| Fault { kind, step: index, detail, runs };
             let prunes = !matches!(step, Step::Optimise(_));
-            let rejected = catch_unwind(AssertUnwindSafe(|| change(step)));
-            if rejected.map_err(|_| fault(Kind::Panic, "in the pruner".into(), None))? > 0 {
-                return Err(fault(Kind::RejectedPlan, String::new(), None));
-            }
+            let changed = catch_unwind(AssertUnwindSafe(|| change(step)));
+            changed
+                .unwrap_or(Err(Kind::Panic))
+                .map_err(|kind| fault(kind, "in the pruner".into(), None))?;
             if prunes {
                 module.verify().map_err(|error| fault(Kind::InvalidModule, error, None))?;
             }

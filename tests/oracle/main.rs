@@ -124,7 +124,7 @@ fn deleting_any_one_refop_is_a_fault() {
             let module = context.parse(&text);
             let delete = |_: &Step| {
                 shrink::apply(&module, shrink::Edit::Delete(index, None));
-                0
+                Ok(())
             };
             let verdict = written(&options).judge_changes(
                 &module,

@@ -322,9 +322,12 @@ impl Lowering<'_> {
     }
 }
 
-/// A parameter's name, without the `.1` that it has in a recursive function.
+/// A parameter's name, without the number that it has in a recursive function, as in `retptr.12`.
 fn role<'a>(parameter: LLVMValueRef) -> &'a str {
-    name(parameter).trim_end_matches(".1")
+    match name(parameter).rsplit_once('.') {
+        Some((stem, number)) if number.parse::<u64>().is_ok() => stem,
+        _ => name(parameter),
+    }
 }
 
 unsafe fn parameter(value: LLVMValueRef) -> Parameter {
