@@ -12,6 +12,7 @@ write_basic_package_version_file(refprune-config-version.cmake COMPATIBILITY Sam
 install(FILES "${PROJECT_BINARY_DIR}/refprune-config.cmake"
               "${PROJECT_BINARY_DIR}/refprune-config-version.cmake"
               cmake/find-llvm.cmake cmake/llvmlite.cmake cmake/llvmlite.map
+              cmake/process-triple.cpp
         DESTINATION "${package_dir}")
 
 # Our own paths are relative to the .pc file, so that the prefix can move.

@@ -16,6 +16,14 @@ function(refprune_swap_into_llvmlite)
   endif()
   list(REMOVE_ITEM sources custom_passes.cpp)
 
+  # Our triple keeps our entries in Numba's cache apart, so llvmlite's own moves out of the way.
+  set(triple "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/process-triple.cpp")
+  list(APPEND sources "${triple}")
+  set_property(SOURCE "${triple}" PROPERTY INCLUDE_DIRECTORIES "${CMAKE_CURRENT_SOURCE_DIR}"
+               "$<TARGET_PROPERTY:refprune::static,INTERFACE_INCLUDE_DIRECTORIES>")
+  set_property(SOURCE targets.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+               LLVMPY_GetProcessTriple=LLVMPY_GetStockProcessTriple)
+
   get_target_property(libraries llvmlite LINK_LIBRARIES)
   if(LLVMLITE_SHARED)
     # Python looks the symbols up through libllvmlite, which itself calls none of them.

@@ -188,6 +188,9 @@ static void identity(void) {
     const char *version = getenv("EXPECTED_VERSION");
     CHECK(version && strcmp(refprune_version(), version) == 0);
     CHECK(strcmp(refprune_mode(), "classic") == 0);
+    const char *key = refprune_cache_key();
+    CHECK(strstr(key, "_classic"));
+    CHECK(strspn(key, "abcdefghijklmnopqrstuvwxyz0123456789_") == strlen(key));
 }
 
 int main(int argc, char **argv) {

@@ -107,6 +107,13 @@ const char *refprune_version(void);
  */
 const char *refprune_mode(void);
 
+/**
+ * A word of letters, digits and underscores that differs whenever this process may prune
+ * differently from another: it names this build's source and the process's settings. Put it in
+ * the key of any cache of pruned code. The string lives as long as the library.
+ */
+const char *refprune_cache_key(void);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus

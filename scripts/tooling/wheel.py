@@ -7,11 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from . import licences, llvmlite, venvs
-from .shell import BUILD, ROOT, SCRIPTS, Failure, crate_field, output, say
+from .shell import BUILD, ROOT, Failure, crate_field, output, say
 from .toolchain import Toolchain
 
 DIST = ROOT / "dist"
-STATUS_MODULE = SCRIPTS / "standalone/refprune.py"
+PACKAGE = ROOT / "python/refprune"
 SMOKE_TEST = "llvmlite.tests.test_binding.TestMCJit.test_run_code"
 DEFAULT = llvmlite.release_named(venvs.LLVMLITE)
 
@@ -26,7 +26,12 @@ def build(
     library = source / "ffi/build/libllvmlite.so"
     python = f"cp{sys.version_info.major}{sys.version_info.minor}"
     earlier = sorted(DIST.glob(f"{release.name}+refprune*-{python}-*.whl"))
-    inputs = (library, STATUS_MODULE, ROOT / "LICENSE", *Path(__file__).parent.glob("*.py"))
+    inputs = (
+        library,
+        *PACKAGE.rglob("*.py"),
+        ROOT / "LICENSE",
+        *Path(__file__).parent.glob("*.py"),
+    )
     for wheel in earlier:
         if all(wheel.stat().st_mtime > file.stat().st_mtime for file in inputs):
             return wheel
@@ -66,7 +71,7 @@ def pack(source: Path, library: Path, scratch: Path) -> Path:
     tree = made("unpacked/*")
     # A linker that is older than LLVM's assembler can damage the library without a word.
     output(tools.python, "-B", "-m", "unittest", SMOKE_TEST, cwd=tree)
-    shutil.copy(STATUS_MODULE, tree)
+    shutil.copytree(PACKAGE, tree / PACKAGE.name, ignore=shutil.ignore_patterns("__pycache__"))
     notices = made("unpacked/*/*.dist-info") / "licenses"
     copies = licences.collect(library, sorted(tree.glob("*.libs/*")), notices)
     metadata = notices.with_name("METADATA")

@@ -10,8 +10,9 @@ use crate::llvm::pass::{self, Job};
 use crate::options::{Mode, Options};
 use libc::{c_char, c_int};
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
+use once_cell::sync::Lazy;
 pub use stats::{PRUNESTATS, PruneStats};
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
 
 /// An `llvm::ModulePassManager`.
 pub struct OpaqueModulePassManager;
@@ -176,4 +177,17 @@ pub extern "C" fn refprune_version() -> *const c_char {
 #[unsafe(no_mangle)]
 pub extern "C" fn refprune_mode() -> *const c_char {
     Mode::of_process().name().as_ptr()
+}
+
+/// A word of letters, digits and underscores that differs whenever this process may prune
+/// differently from another: it names this build's source and the process's settings. Put it in
+/// the key of any cache of pruned code. The string lives as long as the library.
+#[unsafe(no_mangle)]
+pub extern "C" fn refprune_cache_key() -> *const c_char {
+    static KEY: Lazy<CString> = Lazy::new(|| {
+        let mode = Mode::of_process().name().to_string_lossy();
+        CString::new(format!("refprune_{}_{mode}", env!("REFPRUNE_FINGERPRINT")))
+            .unwrap_or_default()
+    });
+    KEY.as_ptr()
 }

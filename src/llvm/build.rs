@@ -1,47 +1,100 @@
-//! Build script: compiles the C++ shim against the LLVM that `LLVM_CONFIG` names.
+//! Build script: compiles the C++ shim against the LLVM that `LLVM_CONFIG` names, and takes the
+//! source's fingerprint.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
 use std::process::{Command, exit};
-
-const SOURCES: [&str; 3] = ["src/llvm/pass.cpp", "src/llvm/plugin.cpp", "src/llvm/shim.cpp"];
+use std::{env, fs};
 
 fn fail(message: &str) -> ! {
     println!("cargo::error={message}");
     exit(0)
 }
 
-fn main() {
-    println!("cargo::rerun-if-env-changed=LLVM_CONFIG");
-    for file in SOURCES.iter().chain(&["src/llvm/pass.h"]) {
-        println!("cargo::rerun-if-changed={file}");
+/// Every file at or under `path`, in a fixed order. Editors' hidden files are left out.
+fn files(path: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = fs::read_dir(path) else { return vec![path.to_owned()] };
+    let mut shown: Vec<_> = entries
+        .map(|entry| entry.expect("the source is readable"))
+        .filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'))
+        .map(|entry| entry.path())
+        .collect();
+    shown.sort();
+    shown.iter().flat_map(|path| files(path)).collect()
+}
+
+fn fingerprint<'a>(files: impl Iterator<Item = &'a PathBuf>, settings: &str) -> String {
+    let mut hasher = DefaultHasher::new();
+    settings.hash(&mut hasher);
+    for file in files {
+        (file, fs::read(file).expect("the source is readable")).hash(&mut hasher);
     }
-    let config = std::env::var("LLVM_CONFIG").unwrap_or_else(|_| "llvm-config-22".into());
-    let ask = |flag: &str| match Command::new(&config).arg(flag).output() {
+    format!("{:016x}", hasher.finish())
+}
+
+fn llvm_config() -> String {
+    env::var("LLVM_CONFIG").unwrap_or_else(|_| "llvm-config-22".into())
+}
+
+fn ask_llvm(flag: &str) -> String {
+    let config = llvm_config();
+    match Command::new(&config).arg(flag).output() {
         Ok(answer) => String::from_utf8_lossy(&answer.stdout).trim().to_owned(),
         Err(why) => {
             fail(&format!("cannot run {config}: {why}; set LLVM_CONFIG to LLVM's llvm-config"))
         }
-    };
+    }
+}
 
-    let version = ask("--version");
+fn compile_shim(source: &[PathBuf], llvm_version: &str) {
+    let ending = |suffix: &'static str| {
+        source.iter().filter(move |file| file.extension().is_some_and(|found| found == suffix))
+    };
+    let mut shim = cc::Build::new();
+    shim.cpp(true).std("c++17").files(ending("cpp")).warnings_into_errors(true);
+    shim.flags(["-DNDEBUG", "-fno-rtti", "-fno-exceptions", "-fvisibility=hidden", "-isystem"]);
+    shim.flag(ask_llvm("--includedir"));
+    // Only the definitions: the other flags hold paths, which llvm-config does not quote.
+    shim.flags(ask_llvm("--cxxflags").split(' ').filter(|flag| flag.starts_with("-D")));
+
+    // This script runs after each edit of the Rust source, and the shim is slow to compile.
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let stamp = out.join("shim.stamp");
+    let compiler = shim.get_compiler();
+    let settings = format!("{:?} {:?} {llvm_version}", compiler.path(), compiler.args());
+    let inputs = fingerprint(ending("cpp").chain(ending("h")), &settings);
+    if fs::read_to_string(&stamp).is_ok_and(|compiled| compiled == inputs) {
+        println!("cargo::rustc-link-search=native={}", out.display());
+        println!("cargo::rustc-link-lib=static=refprune_shim");
+        println!("cargo::rustc-link-lib=stdc++");
+    } else {
+        shim.compile("refprune_shim");
+        fs::write(stamp, inputs).expect("OUT_DIR is writable");
+    }
+}
+
+fn main() {
+    println!("cargo::rerun-if-env-changed=LLVM_CONFIG");
+    let mut source = Vec::new();
+    for path in ["Cargo.toml", "src"] {
+        println!("cargo::rerun-if-changed={path}");
+        source.extend(files(Path::new(path)));
+    }
+
+    let version = ask_llvm("--version");
     let major = version.split('.').next().and_then(|major| major.parse().ok());
     let Some(major @ 20..=22) = major else {
-        fail(&format!("{config} is LLVM {version}, but refprune needs LLVM 20 to 22"))
+        fail(&format!("{} is LLVM {version}, but refprune needs LLVM 20 to 22", llvm_config()))
     };
     println!("cargo::rustc-check-cfg=cfg(llvm22)");
     if major == 22 {
         println!("cargo::rustc-cfg=llvm22");
     }
-
-    let mut shim = cc::Build::new();
-    shim.cpp(true).std("c++17").files(SOURCES).warnings_into_errors(true).define("NDEBUG", None);
-    shim.flags(["-fno-rtti", "-fno-exceptions", "-fvisibility=hidden", "-isystem"]);
-    shim.flag(ask("--includedir"));
-    // Only the definitions: the other flags hold paths, which llvm-config does not quote.
-    shim.flags(ask("--cxxflags").split(' ').filter(|flag| flag.starts_with("-D")));
-    shim.compile("refprune_shim");
+    println!("cargo::rustc-env=REFPRUNE_FINGERPRINT={}", fingerprint(source.iter(), &version));
+    compile_shim(&source, &version);
 
     // These reach tests and the shared library. The archive takes its host's LLVM.
-    let libdir = ask("--libdir");
+    let libdir = ask_llvm("--libdir");
     for argument in
         [format!("-L{libdir}"), format!("-Wl,-rpath,{libdir}"), format!("-lLLVM-{major}")]
     {

@@ -60,10 +60,35 @@ def test_status_gives_the_version_and_mode(python):
     assert done.returncode == 0
 
 
-def test_status_sees_that_numba_has_the_pass_off(python):
-    done = python("-m", "refprune", NUMBA_LLVM_REFPRUNE_PASS="0")
-    assert "is not in use: NUMBA_LLVM_REFPRUNE_PASS is 0" in done.stdout
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("NUMBA_LLVM_REFPRUNE_PASS", "0"),
+        ("NUMBA_LLVM_REFPRUNE_FLAGS", "0"),
+        ("NUMBA_LLVM_REFPRUNE_FLAGS", ""),
+        ("NUMBA_DISABLE_JIT", "1"),
+    ],
+)
+def test_status_sees_that_numba_has_the_pass_off(python, name, value):
+    done = python("-m", "refprune", **{name: value})
+    assert f"is not in use: {name} is" in done.stdout
     assert done.returncode == 1
+
+
+def test_status_from_python(python):
+    ours = version("llvmlite").partition("+refprune.")[2]
+    done = python(
+        "-c",
+        "import numba, refprune\n"
+        "on = refprune.status()\n"
+        "numba.config.LLVM_REFPRUNE_PASS = 0\n"
+        "for s in on, refprune.status(): print(bool(s), s.active, s.version, s.mode, s.reason)",
+        NUMBA_LLVM_REFPRUNE_FLAGS=" Per_BB, diamond",
+    )
+    assert done.stdout.splitlines() == [
+        f"True True {ours} flow None",
+        f"False False {ours} flow NUMBA_LLVM_REFPRUNE_PASS is 0",
+    ]
 
 
 def test_status_sees_that_stock_shadows_the_wheel(python):

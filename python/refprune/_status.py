@@ -1,0 +1,78 @@
+"""Asks the library that llvmlite has loaded, and Numba's settings, whether refprune will run."""
+
+import ctypes
+import os
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+
+@dataclass(frozen=True)
+class Status:
+    """True when refprune is active, so `assert refprune.status()` guards a program."""
+
+    active: bool
+    """Whether what Numba compiles from now on goes through refprune."""
+    version: str | None
+    """refprune's version, or None if the llvmlite that Python loads does not hold it."""
+    mode: str | None
+    """One of "flow", "classic" and "upstream", or None when `version` is."""
+    reason: str | None
+    """Why refprune is not active, or None if it is."""
+
+    def __bool__(self) -> bool:
+        return self.active
+
+    def __str__(self) -> str:
+        name = f"refprune {self.version}" if self.version else "refprune"
+        if self.active:
+            return f"{name} is in use, in {self.mode} mode, in {_llvmlite()}"
+        return f"{name} is not in use: {self.reason}"
+
+
+def status() -> Status:
+    """Whether refprune is active in this process. Imports llvmlite, and Numba if there is one."""
+    try:
+        version, mode = _ask("refprune_version"), _ask("refprune_mode")
+    except (ImportError, OSError) as error:
+        return Status(False, None, None, f"llvmlite does not load: {error}")
+    reason = _why_numba_skips_it() if version else f"Python loads the stock {_llvmlite()}"
+    return Status(reason is None, version, mode, reason)
+
+
+def _ask(symbol: str) -> str | None:
+    """The answer of the library that llvmlite has loaded, or None if that lacks refprune."""
+    from llvmlite.binding import ffi
+
+    function = getattr(ffi.lib, symbol, None)
+    if function is None:
+        return None
+    function.restype = ctypes.c_char_p
+    return str(function().decode())
+
+
+def _llvmlite() -> str:
+    import llvmlite.binding
+
+    llvm = ".".join(map(str, llvmlite.binding.llvm_version_info))
+    return f"llvmlite {llvmlite.__version__} (LLVM {llvm}) at {os.path.dirname(llvmlite.__file__)}"
+
+
+def _why_numba_skips_it() -> str | None:
+    if not find_spec("numba"):
+        return None
+    try:
+        from numba.core import config
+    except ImportError as error:
+        return f"Numba does not load: {' '.join(str(error).split())}"
+    from llvmlite.binding import RefPruneSubpasses
+
+    # Numba looks at the environment again before each compilation.
+    config.reload_config()
+    if config.DISABLE_JIT:
+        return "NUMBA_DISABLE_JIT is set, so Numba compiles nothing"
+    if not config.LLVM_REFPRUNE_PASS:
+        return "NUMBA_LLVM_REFPRUNE_PASS is 0"
+    flags = config.LLVM_REFPRUNE_FLAGS
+    if not any(flag.strip().upper() in RefPruneSubpasses.__members__ for flag in flags.split(",")):
+        return f"NUMBA_LLVM_REFPRUNE_FLAGS is {flags!r}, which names no subpass"
+    return None
