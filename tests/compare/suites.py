@@ -6,7 +6,7 @@ refprune prints a warning. A crash loses one test. Logs are kept in build/suites
 mode, so the same command resumes an interrupted run; delete a folder there to run it again.
 """
 
-from support import shards
+import shards
 
 MODULES = (
     "refop_pruning nrt_refct nrt obj_lifetime try_except exceptions generators struct_ref "
@@ -19,7 +19,7 @@ MODULES = (
 
 def suite(name: str) -> shards.Suite:
     package, dot, module = name.rpartition(".")
-    arguments = ["-m", "support.journal", f"numba.tests.{package}{dot}test_{module}"]
+    arguments = ["-m", "journal", f"numba.tests.{package}{dot}test_{module}"]
     # The tests of caching look for their caches beside the sources that they copy.
     environment = {"NUMBA_CACHE_DIR": ""}
     if name == "parfors":

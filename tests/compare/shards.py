@@ -19,8 +19,8 @@ from pathlib import Path
 
 import llvmlite.binding as llvm
 
+from journal import MARK
 from support import cli
-from support.journal import MARK
 from support.sides import BUILD, MODES, STOCK, Side, warnings_in
 
 GOOD = ("passed", "skipped")
@@ -69,7 +69,9 @@ class Runner:
     def execute(self, tests: list[str] | None) -> Path:
         descriptor, log = tempfile.mkstemp(".log", "shard-" if tests else "list-", self.folder)
         with os.fdopen(descriptor, "w") as output, tempfile.TemporaryDirectory() as scratch:
-            environment = self.side.environment(self.folder / "cache", *self.suite.paths)
+            environment = self.side.environment(
+                self.folder / "cache", Path(__file__).parent, *self.suite.paths
+            )
             environment |= self.suite.environment
             if tests:
                 environment["JOURNAL_TESTS"] = f"{scratch}/tests.json"

@@ -1,7 +1,7 @@
 """Run other projects' tests so that a crash loses one test, and a later run goes on from there.
 
 A test process appends a mark to its own log as each test starts and ends, so the log is the record.
-This module is the unittest runner (python -m support.journal) and also the pytest plugin.
+This module is the unittest runner (python -m journal) and also the pytest plugin.
 """
 
 import faulthandler

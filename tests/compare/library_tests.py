@@ -6,7 +6,8 @@ status is 1 if a test that passes on stock does not on ours, or if refprune prin
 are kept in build/suites for each build and mode, so the same command resumes an interrupted run.
 """
 
-from support import fetch, shards
+import shards
+from support import fetch
 
 # For each library: whether its tests are installed with it, their folder, and pytest's options.
 TESTS = {
@@ -20,7 +21,7 @@ TESTS = {
 def suite(name: str) -> shards.Suite:
     installed, folder, options = TESTS[name]
     root = fetch.libraries() if installed else fetch.library_source(name)
-    pytest = ["-m", "pytest", "-p", "support.journal", "-p", "no:cacheprovider", "--capture=no"]
+    pytest = ["-m", "pytest", "-p", "journal", "-p", "no:cacheprovider", "--capture=no"]
     arguments = [*pytest, "--quiet", f"--rootdir={root}", str(root / folder), *options]
     return shards.Suite(name, arguments, [fetch.libraries()])
 

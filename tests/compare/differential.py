@@ -18,9 +18,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import capture
+from random_ir import random_module
 from support import cli
 from support.pruning import ALL, LIMIT, parse
-from support.random_ir import random_module
 from support.sides import BUILD, ROOT, STOCK, Side
 from support.worker import Worker
 
