@@ -1,7 +1,7 @@
 //! An LLVM pass that removes redundant `NRT_incref` and `NRT_decref` calls from Numba's code.
 //!
 //! ```text
-//! abi ─▶ driver ─▶ llvm::read ─▶ model ─▶ classic, flow ─▶ plan ─▶ check ─▶ llvm::apply
+//! abi ─▶ driver ─▶ llvm::read ─▶ model ─▶ passes ─▶ plan ─▶ check ─▶ llvm::apply
 //! ```
 
 #![deny(unsafe_code)]
@@ -9,19 +9,18 @@
 #[allow(unsafe_code)]
 mod abi;
 mod analysis;
-mod callees;
 mod check;
-mod classic;
 mod driver;
 mod explain;
-mod flow;
 mod guard;
 #[allow(unsafe_code)]
 mod llvm;
 mod model;
 mod numba;
 mod options;
+mod passes;
 
-pub use abi::{PRUNESTATS, PruneStats, prune_function, prune_module};
+pub use abi::{PRUNESTATS, prune_function, prune_module};
 pub use driver::{Changed, Outcome};
+pub use model::PruneStats;
 pub use options::{Mode, Options};

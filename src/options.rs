@@ -1,6 +1,7 @@
 //! What users choose: the mode, the subpasses and the size limit.
 
 use crate::guard::warn;
+use crate::model::subpass;
 use once_cell::sync::Lazy;
 use std::str::FromStr;
 
@@ -54,15 +55,6 @@ impl Mode {
                 format!("unknown mode {typed:?}; the modes are upstream, classic and flow")
             })
     }
-}
-
-/// The bits of the subpass mask.
-pub(crate) mod subpass {
-    pub const PER_BLOCK: u32 = 1;
-    pub const DIAMOND: u32 = 2;
-    pub const FANOUT: u32 = 4;
-    pub const FANOUT_RAISE: u32 = 8;
-    pub const ALL: u32 = 15;
 }
 
 #[repr(C)]

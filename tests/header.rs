@@ -3,8 +3,12 @@
 #[test]
 fn the_header_is_current() {
     let config = cbindgen::Config::from_file("cbindgen.toml").unwrap();
-    let bindings =
-        cbindgen::Builder::new().with_config(config).with_src("src/abi/mod.rs").generate().unwrap();
+    let bindings = cbindgen::Builder::new()
+        .with_config(config)
+        .with_src("src/abi/mod.rs")
+        .with_src("src/model/stats.rs")
+        .generate()
+        .unwrap();
     let mut written = Vec::new();
     bindings.write(&mut written);
     let written = String::from_utf8(written).unwrap();

@@ -7,11 +7,12 @@ use crate::driver::{self, Changed, Outcome};
 use crate::guard::{print, warn};
 use crate::llvm::ir::{Module, Value};
 use crate::llvm::pass::{self, Job};
+use crate::model::PruneStats;
 use crate::options::{Mode, Options};
 use libc::{c_char, c_int};
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 use once_cell::sync::Lazy;
-pub use stats::{PRUNESTATS, PruneStats};
+pub use stats::PRUNESTATS;
 use std::ffi::{CStr, CString};
 
 /// An `llvm::ModulePassManager`.

@@ -1,17 +1,7 @@
 //! The four counters that llvmlite reads.
 
-use std::ops::AddAssign;
+use crate::model::PruneStats;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-/// Instructions removed, by rule.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct PruneStats {
-    pub basicblock: usize,
-    pub diamond: usize,
-    pub fanout: usize,
-    pub fanout_raise: usize,
-}
 
 #[allow(clippy::upper_case_acronyms)]
 pub type PRUNESTATS = PruneStats;
@@ -31,14 +21,5 @@ impl PruneStats {
         {
             total.fetch_add(count, Relaxed);
         }
-    }
-}
-
-impl AddAssign for PruneStats {
-    fn add_assign(&mut self, other: PruneStats) {
-        self.basicblock += other.basicblock;
-        self.diamond += other.diamond;
-        self.fanout += other.fanout;
-        self.fanout_raise += other.fanout_raise;
     }
 }

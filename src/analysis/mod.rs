@@ -1,10 +1,11 @@
-//! What the planners share. The checker uses none of it.
+//! What the passes share. The checker uses none of it.
 
+pub mod callees;
 pub mod edges;
 pub mod owned;
 pub mod sites;
 
-use crate::model::{Budget, Graph, Lists, Node};
+use crate::model::{Budget, Graph, Lists, Node, OverBudget};
 
 /// The nodes that a dataflow problem has yet to visit.
 pub struct Pending(Vec<bool>);
@@ -24,8 +25,8 @@ pub fn solve<'a>(
     graph: &Graph,
     order: impl Iterator<Item = &'a Node> + Clone,
     budget: &Budget,
-    mut visit: impl FnMut(Node, &mut Pending) -> Option<()>,
-) -> Option<()> {
+    mut visit: impl FnMut(Node, &mut Pending) -> Result<(), OverBudget>,
+) -> Result<(), OverBudget> {
     let mut pending = Pending(vec![true; graph.nodes.len()]);
     loop {
         budget.spend(1 + graph.nodes.len() / 4)?;
@@ -38,7 +39,7 @@ pub fn solve<'a>(
             }
         }
         if settled {
-            return Some(());
+            return Ok(());
         }
     }
 }

@@ -4,7 +4,7 @@
 //! them. The decrefs that stay in a run are delayed past those that go, so a run releases once, at
 //! its end.
 
-use crate::model::{Budget, Function, NULL, Op, Val};
+use crate::model::{Budget, Event, Function, Inst, NULL, Op, Order, OverBudget, Table, Val};
 use std::ops::Range;
 
 pub struct Sites {
@@ -65,10 +65,10 @@ impl Sites {
         &self,
         function: &Function,
         site: usize,
-        dropped: &[bool],
+        dropped: &Table<Inst, bool>,
         value: Val,
         budget: &Budget,
-    ) -> Option<bool> {
+    ) -> Result<bool, OverBudget> {
         let events = &function.events[self.spans[site].clone()];
         let culprit = events.iter().position(|event| match event.op {
             Op::Decref(released) => {
@@ -77,20 +77,20 @@ impl Sites {
             op => op == Op::Release,
         });
         budget.spend(1 + culprit.unwrap_or(events.len()) / 4)?;
-        Some(culprit.is_some())
+        Ok(culprit.is_some())
     }
 
     /// Delays the decrefs that stay in each run to where the last dropped one stood.
-    pub fn sink(&self, function: &mut Function, dropped: &[bool]) {
+    /// `function` is as it was read, and these are its sites once `order` is applied.
+    pub fn sink(&self, function: &Function, order: &mut Order, dropped: &Table<Inst, bool>) {
+        let goes =
+            |event: Event| event.is_decref() && event.op != Op::Decref(NULL) && dropped[event.inst];
+        let stays = |event: Event| event.is_decref() && !dropped[event.inst];
         for span in &self.spans {
-            let events = &function.events[span.clone()];
-            let last = events.iter().rposition(|event| {
-                dropped[event.inst] && event.op != Op::Decref(NULL) && event.is_decref()
-            });
-            if let Some(last) = last
-                && events[..last].iter().any(|event| event.is_decref() && !dropped[event.inst])
+            if let Some(last) = span.clone().rfind(|&at| goes(order.event_at(function, at)))
+                && (span.start..last).any(|at| stays(order.event_at(function, at)))
             {
-                function.gather(span.start..span.start + last + 1, |event| !dropped[event.inst]);
+                order.gather(function, span.start..last + 1, |inst| !dropped[inst]);
             }
         }
     }

@@ -15,10 +15,9 @@ use crate::llvm::ir::{Opcode, Value};
 use crate::llvm::lending;
 use crate::llvm::read::{has_numba_convention, read_as_lender};
 use crate::llvm::skeleton::Cfg;
-use crate::model::{Budget, Counts, Graph, NULL, Op, Plan};
+use crate::model::{Budget, Graph, NULL, Op};
 use crate::{check, numba};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::rc::Rc;
 
 /// The most instructions that a callee may have to be inlined anywhere, in a loop, and at its
 /// only call.
@@ -115,7 +114,7 @@ impl Pruner<'_> {
             let function = &read.function;
             let (graph, sites, budget) =
                 (Graph::new(function), Sites::new(function), Budget::of(function));
-            let ownership = owned::analyse(function, &graph, &budget)?;
+            let ownership = owned::analyse(function, &graph, &budget).ok()?;
             let (mut held, mut loans) = (Held::default(), Vec::new());
             owned::visit_sites(function, &graph, &ownership, &sites, &budget, |site, holdings| {
                 let event = function.events[sites.spans[site].start];
@@ -130,16 +129,9 @@ impl Pruner<'_> {
                     };
                     held.insert(call, call.operands().map(holds).collect());
                 }
-            })?;
-            loans.sort_unstable();
-            let plan = Plan {
-                dropped: vec![false; function.events.len()],
-                deficits: vec![Counts::default(); graph.nodes.len()],
-                ownership: Some(Rc::new(ownership)),
-                loans,
-                ..Plan::default()
-            };
-            Some((held, check::check(function, &graph, &plan)))
+            })
+            .ok()?;
+            Some((held, check::loans(function, &ownership, &loans)))
         });
         found
             .filter(|(_, verdict)| self.accepts(caller, *verdict))

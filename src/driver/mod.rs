@@ -5,16 +5,16 @@ mod module;
 mod print;
 
 use crate::explain::{self, report};
-use crate::flow::halves;
 use crate::guard::{attempt, take_panics, warn};
 use crate::llvm::apply::apply;
 use crate::llvm::ir::Value;
 use crate::llvm::read::{Read, Summaries, read};
 use crate::llvm::skeleton::{self, Names};
 use crate::llvm::split::split;
-use crate::model::{Event, Function, Graph, NULL, Op, Plan};
-use crate::options::{Mode, Options, subpass};
-use crate::{PruneStats, check, classic, flow};
+use crate::model::{Budget, Event, Function, Pruning, Reason, subpass};
+use crate::options::{Mode, Options};
+use crate::passes::{self, flow, pairing};
+use crate::{PruneStats, check};
 pub use module::prune_module;
 pub use print::print_module;
 use rustc_hash::FxHashMap;
@@ -79,7 +79,7 @@ struct Left {
 
 impl Left {
     /// Nothing is left for the flow planner in a function that it may not touch.
-    fn by(plan: Option<&Plan>, function: &Function) -> Left {
+    fn by(plan: Option<&Pruning>, function: &Function) -> Left {
         let stays = |event: &&Event| {
             function.numba
                 && function.can_insert
@@ -128,16 +128,16 @@ impl<'a> Pruner<'a> {
 
     fn prune_as_upstream(&mut self, llvm: Value) {
         let planned = attempt(|| {
-            let (mut function, handles) =
+            let (function, handles) =
                 skeleton::read_as_upstream(llvm).filter(|_| !llvm.is_optnone())?;
-            classic::normalise_as_upstream(&mut function);
-            let plan = classic::plan_as_upstream(&function, self.options);
+            let Options { subpasses, subgraph_limit, .. } = *self.options;
+            let plan = pairing::plan_as_upstream(&function, subpasses, subgraph_limit).ok()?;
             Some((function, handles, plan))
         });
         if let Some((function, handles, plan)) = planned {
             self.outcome.stats += plan.stats;
             self.outcome.changed =
-                self.outcome.changed.max(apply(llvm, &function, None, &handles, &plan));
+                self.outcome.changed.max(apply(llvm, &function, &handles, &plan));
         }
     }
 
@@ -146,15 +146,14 @@ impl<'a> Pruner<'a> {
     fn prune_safely(&mut self, llvm: Value, in_module: bool) -> bool {
         let (options, mut left) = (self.options, Left::default());
         let mut pruned = self.run(llvm, |function| {
-            function
-                .events
-                .iter()
-                .find(|event| event.is_incref() || event.op == Op::Decref(NULL))?;
-            classic::normalise_safely(function);
-            let graph = Graph::new(function);
-            let plan = classic::plan_safely(function, &graph, options);
-            left = Left::by(plan.as_ref(), function);
-            Some((graph, plan?))
+            let plan = pairing::plan(
+                function,
+                options.subpasses,
+                options.subgraph_limit,
+                &Budget::of(function),
+            );
+            left = Left::by(plan.as_ref().ok(), function);
+            plan
         });
         if self.flows() && left.increfs && left.decrefs {
             pruned |= self.flow(llvm, &mut left);
@@ -167,19 +166,20 @@ impl<'a> Pruner<'a> {
 
     fn flow(&mut self, llvm: Value, left: &mut Left) -> bool {
         self.run(llvm, |function| {
-            let graph = Graph::new(function);
-            let plan = flow::plan(function, &graph);
-            *left = Left::by(plan.as_ref(), function);
-            Some((graph, plan?))
+            let plan = flow::plan(function, &Budget::of(function));
+            *left = Left::by(plan.as_ref().ok(), function);
+            plan
         })
     }
 
     /// `None` if that removed nothing.
     fn flow_in_halves(&mut self, llvm: Value) -> Option<()> {
-        let (handles, halves) = attempt(|| {
+        let (handles, verdict, halves) = attempt(|| {
             let Read { function, handles, .. } = read(llvm, &self.summaries)?;
-            Some((handles, halves::find(&function, &Graph::new(&function))?))
+            let halves = passes::split::plan(&function, &Budget::of(&function)).ok()?;
+            Some((handles, check::split(&function, &halves), halves))
         })?;
+        self.accepts(llvm, verdict).then_some(())?;
         if !self.held_before_split.contains_key(&llvm) {
             let held = self.held_at_calls(llvm);
             self.held_before_split.insert(llvm, held);
@@ -198,23 +198,22 @@ impl<'a> Pruner<'a> {
     fn run(
         &mut self,
         llvm: Value,
-        planner: impl FnOnce(&mut Function) -> Option<(Graph, Plan)>,
+        planner: impl FnOnce(&Function) -> Result<Pruning, Reason>,
     ) -> bool {
         let planned = attempt(|| {
-            let mut read = read(llvm, &self.summaries)?;
-            let (graph, plan) = planner(&mut read.function).filter(|(_, plan)| !plan.is_empty())?;
-            let verdict = check::check(&read.function, &graph, &plan);
-            Some((read, graph, plan, verdict))
+            let read = read(llvm, &self.summaries)?;
+            let plan = planner(&read.function).ok()?;
+            let verdict = check::pruning(&read.function, &plan);
+            Some((read, plan, verdict))
         });
-        let Some((Read { function, handles, .. }, graph, plan, verdict)) = planned else {
+        let Some((Read { function, handles, .. }, plan, verdict)) = planned else {
             return false;
         };
         if !self.accepts(llvm, verdict) {
             return false;
         }
         self.outcome.stats += plan.stats;
-        self.outcome.changed =
-            self.outcome.changed.max(apply(llvm, &function, Some(&graph), &handles, &plan));
+        self.outcome.changed = self.outcome.changed.max(apply(llvm, &function, &handles, &plan));
         true
     }
 

@@ -1,13 +1,13 @@
 //! Prunes a module callees first, so that each call is judged by its callee's final body.
 
 use super::{Outcome, Pruner, survey};
-use crate::callees::{self, Summary};
+use crate::analysis::callees::{self, Summary};
 use crate::explain::report;
 use crate::guard::{attempt, take_panics};
 use crate::llvm::ir::{Module, Opcode, Value};
 use crate::llvm::lending;
 use crate::llvm::read::read;
-use crate::model::{Func, Id, Lists};
+use crate::model::{Budget, Func, Id, Lists};
 use crate::options::{Mode, Options};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -90,7 +90,7 @@ impl Pruner<'_> {
     fn summarise(&self, llvm: Value) -> Option<Summary> {
         attempt(|| {
             let read = read(llvm, &self.summaries).filter(|_| !llvm.is_replaceable())?;
-            callees::summarise(&read.function, &read.interface)
+            callees::summarise(&read.function, &read.interface, &Budget::of(&read.function)).ok()
         })
     }
 

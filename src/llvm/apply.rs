@@ -3,46 +3,36 @@
 use super::Handles;
 use super::ir::{Builder, Opcode, Value};
 use crate::Changed;
-use crate::model::{Block, Edge, Function, Graph, Place, Plan, Val, Via, all};
+use crate::model::{Block, Edge, Function, Graph, Place, Pruning, Val, Via};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
 /// The increfs and the decrefs that go on one edge.
 type Refops = [Vec<Val>; 2];
 
-/// `graph` is needed only by a plan that inserts refops.
-pub fn apply(
-    llvm: Value,
-    function: &Function,
-    graph: Option<&Graph>,
-    handles: &Handles,
-    plan: &Plan,
-) -> Changed {
+pub fn apply(llvm: Value, function: &Function, handles: &Handles, plan: &Pruning) -> Changed {
     let mut changed = Changed::Nothing;
-    for block in all::<Block>(function.blocks.len()) {
-        for event in function.events[function.blocks[block].events.clone()]
-            .iter()
-            .filter(|event| !plan.dropped[event.inst])
-        {
-            let position = match event.place {
+    for (block, facts) in handles.blocks.iter().zip(&function.blocks) {
+        let steps = plan.order.0.get(facts.events.clone()).unwrap_or_default();
+        for &(inst, place) in steps.iter().filter(|step| !plan.dropped[step.0]) {
+            let position = match place {
                 Place::Home => None,
                 Place::Beside(anchor) => handles.insts[anchor].next(),
-                Place::End => Some(handles.blocks[block].end()),
+                Place::End => Some(block.end()),
             };
-            if let Some(position) =
-                position.filter(|&position| position != handles.insts[event.inst])
-            {
-                handles.insts[event.inst].move_before(position);
+            if let Some(position) = position.filter(|&position| position != handles.insts[inst]) {
+                handles.insts[inst].move_before(position);
                 changed = Changed::Instructions;
             }
         }
     }
-    if let Some(graph) = graph.filter(|_| !plan.paybacks.is_empty() || !plan.cleanups.is_empty()) {
+    if !plan.paybacks.is_empty() || !plan.cleanups.is_empty() {
+        let graph = &Graph::new(function);
         freeze_conditions(function, handles, plan);
         changed = changed.max(Inserter { llvm, graph, handles }.insert(plan));
     }
-    for (refop, _) in handles.insts.iter().zip(&plan.dropped).filter(|(_, dropped)| **dropped) {
-        refop.erase();
+    for refop in plan.erased() {
+        handles.insts[refop].erase();
         changed = changed.max(Changed::Instructions);
     }
     changed
@@ -50,8 +40,8 @@ pub fn apply(
 
 /// LLVM may speculate a select whose condition is poison where its result is not used, and a
 /// payback would use it.
-fn freeze_conditions(function: &Function, handles: &Handles, plan: &Plan) {
-    let repaid: FxHashSet<Val> =
+fn freeze_conditions(function: &Function, handles: &Handles, plan: &Pruning) {
+    let repaid: FxHashSet<_> =
         plan.paybacks.iter().map(|&(_, value)| function.values.web_id(value)).collect();
     for [moves, _] in &function.selects {
         let mut selects = moves.iter().map(|each| handles.values[each.to].0).peekable();
@@ -72,7 +62,7 @@ struct Inserter<'a> {
 }
 
 impl Inserter<'_> {
-    fn insert(&self, plan: &Plan) -> Changed {
+    fn insert(&self, plan: &Pruning) -> Changed {
         let mut edges = BTreeMap::<Edge, Refops>::new();
         for (kind, refops) in [&plan.paybacks, &plan.cleanups].into_iter().enumerate() {
             refops

@@ -2,7 +2,7 @@
 
 use super::Handles;
 use super::ir::{BasicBlock, Opcode, Traits, Value};
-use crate::model::{Block, BlockFacts, Event, Function, Id, Inst, Lists, NULL, Op, Place, Val};
+use crate::model::{Block, BlockFacts, Event, Function, Id, Inst, Lists, NULL, Op, Val};
 use crate::numba;
 use rustc_hash::FxHashMap;
 
@@ -106,11 +106,7 @@ pub fn read_as_upstream(function: Value) -> Option<(Function, Handles)> {
             } else {
                 *values.entry(pointer).or_insert(next)
             };
-            events.push(Event {
-                op: refop.on(value),
-                inst: Inst::new(events.len()),
-                place: Place::Home,
-            });
+            events.push(Event { op: refop.on(value), inst: Inst::new(events.len()) });
             handles.insts.push(call);
         }
         handles.blocks.push(block);

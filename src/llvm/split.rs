@@ -1,9 +1,8 @@
-//! Builds the phis and decrefs that `flow::halves` asks for, and takes back those that led nowhere.
+//! Builds the phis and decrefs that `passes::split` asks for, and takes back those that led nowhere.
 
 use super::Handles;
 use super::ir::{Builder, Opcode, Value};
-use crate::flow::halves::{Halves, Side};
-use crate::model::Block;
+use crate::model::{Block, Halves, Side};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Each join's value as two phis: the increfed half, then the other.

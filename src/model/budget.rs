@@ -1,34 +1,52 @@
-//! A bound on a planner's work, in proportion to the function's size.
+//! A bound on a pass's work, in proportion to the function's size.
 
-use super::{Counts, Function};
+use super::Function;
 use std::cell::Cell;
 
 /// Steps for each block and event.
 const STEPS: usize = 1024;
-/// How many values may have a count at one point.
+/// How many values and webs may have a count at one point.
 const WIDTH: usize = 512;
 
-pub struct Budget(Cell<usize>);
+/// The budget ran out before the work was done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OverBudget;
+
+pub struct Budget {
+    granted: usize,
+    left: Cell<usize>,
+}
 
 impl Budget {
+    pub fn new(steps: usize) -> Budget {
+        Budget { granted: steps, left: Cell::new(steps) }
+    }
+
     pub fn of(function: &Function) -> Budget {
-        Budget(Cell::new(STEPS * (function.blocks.len() + function.events.len())))
+        Budget::new(STEPS * (function.blocks.len() + function.events.len()))
     }
 
     pub fn unlimited() -> Budget {
-        Budget(Cell::new(usize::MAX))
+        Budget::new(usize::MAX)
     }
 
-    /// `None` once the budget is used up.
-    #[must_use]
-    pub fn spend(&self, steps: usize) -> Option<()> {
-        self.0.set(self.0.get().saturating_sub(steps));
-        (self.0.get() > 0).then_some(())
+    /// A separate budget, as large as this one was at first.
+    pub fn fresh(&self) -> Budget {
+        Budget::new(self.granted)
     }
 
-    /// Pays for one pass over `counts`.
-    #[must_use]
-    pub fn carry(&self, counts: &Counts) -> Option<()> {
-        self.spend(if counts.len() > WIDTH { usize::MAX } else { 1 + counts.len() / 4 })
+    /// Pays for work that has to be finished anyway. If that was too much, the next `spend` fails.
+    pub fn charge(&self, steps: usize) {
+        self.left.set(self.left.get().saturating_sub(steps));
+    }
+
+    pub fn spend(&self, steps: usize) -> Result<(), OverBudget> {
+        self.charge(steps);
+        if self.left.get() > 0 { Ok(()) } else { Err(OverBudget) }
+    }
+
+    /// Pays for one pass over the counts at a point, of which there are `width`.
+    pub fn carry(&self, width: usize) -> Result<(), OverBudget> {
+        self.spend(if width > WIDTH { usize::MAX } else { 1 + width / 4 })
     }
 }

@@ -7,7 +7,7 @@
 //!   decref x                    decref x
 //! ```
 
-use super::{Block, Counts, Edge, Function, Id, Inst, Lists, Move, Node, Op, all};
+use super::{Block, Counts, Edge, Event, Function, Id, Inst, Lists, Move, Node, Op, all};
 use std::ops::Range;
 
 /// What an edge is in the IR.
@@ -122,6 +122,11 @@ impl Graph {
 
     pub fn leaving(&self, node: Node) -> impl Iterator<Item = (Edge, &EdgeFacts)> {
         self.successors.span(node).map(|at| (Edge::new(at), &self.edges[at]))
+    }
+
+    /// The events of `node`, in the function that this graph was made of.
+    pub fn events<'a>(&self, function: &'a Function, node: Node) -> &'a [Event] {
+        &function.events[self.nodes[node].events.clone()]
     }
 
     pub fn is_exit(&self, node: Node) -> bool {

@@ -1,12 +1,9 @@
 //! Dense ids, and the flat tables and graphs that they index.
 
+pub use cranelift_entity::{EntityRef as Id, SecondaryMap as Table};
 use std::ops::{Index, IndexMut, Range};
 
-pub trait Id: Copy + Eq {
-    fn new(index: usize) -> Self;
-    fn index(self) -> usize;
-}
-
+/// Lets an id index a plain list, for the tables that are also sliced or built by pushing.
 macro_rules! indexes {
     ($id:ident, $table:ty) => {
         impl<T> Index<$id> for $table {
@@ -25,20 +22,12 @@ macro_rules! indexes {
 }
 
 macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident,)*) => {$(
+    ($($(#[$doc:meta])* $name:ident = $prefix:literal,)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(pub u32);
 
-        impl Id for $name {
-            fn new(index: usize) -> Self {
-                $name(index as u32)
-            }
-            fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
-
+        cranelift_entity::entity_impl!($name, $prefix);
         indexes!($name, Vec<T>);
         indexes!($name, [T]);
     )*};
@@ -46,17 +35,19 @@ macro_rules! ids {
 
 ids! {
     /// A basic block, in layout order.
-    Block,
+    Block = "b",
     /// A part of a block between two groups of selects.
-    Node,
+    Node = "n",
     /// An edge between nodes.
-    Edge,
+    Edge = "e",
     /// A pointer that may be a counted reference.
-    Val,
+    Val = "v",
+    /// The values that phis and selects join, or one value that none does.
+    WebId = "w",
     /// An event, by its position when the function was read.
-    Inst,
+    Inst = "i",
     /// A function that the module defines.
-    Func,
+    Func = "f",
 }
 
 /// The first `count` ids.
@@ -64,7 +55,15 @@ pub fn all<I: Id>(count: usize) -> impl DoubleEndedIterator<Item = I> {
     (0..count).map(I::new)
 }
 
+/// A table with room for `count` ids. Each has the default until it is set.
+pub fn table<I: Id, T: Clone + Default>(count: usize) -> Table<I, T> {
+    let mut table = Table::new();
+    table.resize(count);
+    table
+}
+
 /// A list of ids for each id, in one allocation.
+#[derive(Clone)]
 pub struct Lists<I> {
     ends: Vec<u32>,
     items: Vec<I>,

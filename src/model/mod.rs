@@ -1,19 +1,30 @@
 //! A function without LLVM: its blocks, and in each the few events that matter to the counts.
+//! It also has the plans that passes make for a function.
 
 mod budget;
 mod counts;
 mod graph;
+mod halves;
 mod ids;
-mod plan;
+mod order;
+mod ownership;
+mod pruning;
+mod reason;
+mod stats;
 mod values;
 
-pub use budget::Budget;
-pub use counts::Counts;
+pub use budget::{Budget, OverBudget};
+pub use counts::{CAP, Counts};
 pub use graph::{EdgeFacts, Graph, Via};
+pub use halves::{Halves, Join, Side};
 pub use ids::*;
-pub use plan::{Ownership, Plan};
+pub use order::{Order, Place};
+pub use ownership::{Held, Ownership};
+pub use pruning::Pruning;
+pub use reason::Reason;
+pub use stats::{PruneStats, subpass};
 use std::ops::Range;
-pub use values::{NULL, Origin, Values};
+pub use values::{Key, NULL, Origin, Values};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {
@@ -33,24 +44,13 @@ pub enum Op {
     Barrier,
 }
 
-/// Where a decref runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
-    Home,
-    /// Right after the place where that refop stood.
-    Beside(Inst),
-    /// As late in its block as LLVM allows.
-    End,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub struct Event {
     pub op: Op,
     pub inst: Inst,
-    pub place: Place,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct BlockFacts {
     pub events: Range<usize>,
     /// It holds a store to `%excinfo` that Numba tagged as a raise.
@@ -73,6 +73,7 @@ pub struct Move {
     pub from: Val,
 }
 
+#[derive(Clone)]
 pub struct Function {
     pub events: Vec<Event>,
     pub blocks: Vec<BlockFacts>,
@@ -104,19 +105,6 @@ impl Function {
             numba: false,
             can_insert: false,
         }
-    }
-
-    /// Delays the decrefs in `span` to where its last event, a refop, runs.
-    /// They keep their order, except that those for which `late` holds come last.
-    pub fn gather(&mut self, span: Range<usize>, late: impl Fn(&Event) -> bool) {
-        let events = &mut self.events[span];
-        let Some(&last) = events.last() else { return };
-        let place = if last.place == Place::Home { Place::Beside(last.inst) } else { last.place };
-        for event in events.iter_mut().filter(|event| event.is_decref() && event.inst != last.inst)
-        {
-            event.place = place;
-        }
-        events.sort_by_key(|event| (event.is_decref(), event.is_decref() && late(event)));
     }
 }
 

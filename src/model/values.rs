@@ -3,7 +3,7 @@
 //! Values that phis and selects join form a *web*. A reference moves within a web in plain sight,
 //! and leaves it only through a store or a call.
 
-use super::{Id, Val, all};
+use super::{Id, Val, WebId, all};
 
 pub const NULL: Val = Val(0);
 
@@ -44,30 +44,40 @@ pub struct Web {
     pub counted: bool,
 }
 
-#[derive(Default)]
+/// Two values may be one reference if they have a key in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Key {
+    Web(WebId),
+    /// Two loads may read one slot.
+    Memory,
+}
+
+#[derive(Clone, Default)]
 pub struct Values {
     origins: Vec<Origin>,
     /// The origins of all that each value may be, as bit sets.
     sources: Vec<u8>,
-    web_of: Vec<Val>,
+    web_of: Vec<WebId>,
     webs: Vec<Web>,
 }
 
 impl Values {
-    /// Forms the webs. A value alone is its own web; a larger web gets an id that is no value's.
+    /// Forms the webs, from each phi or select and each of its operands. A lone value's web has
+    /// the value's number, and the other webs have higher ones.
     pub fn new(count: usize, joined: impl Iterator<Item = (Val, Val)>) -> Values {
-        let mut parent: Vec<Val> = all(count).collect();
-        fn root(parent: &mut [Val], mut value: Val) -> Val {
-            while parent[value] != value {
-                parent[value] = parent[parent[value]];
-                value = parent[value];
+        let mut parent: Vec<WebId> = all(count).collect();
+        fn root(parent: &mut [WebId], value: Val) -> WebId {
+            let mut web = WebId(value.0);
+            while parent[web] != web {
+                parent[web] = parent[parent[web]];
+                web = parent[web];
             }
-            value
+            web
         }
         for (merge, operand) in joined {
             let mut web = root(&mut parent, merge);
             if web.index() < count {
-                parent[web] = Val::new(parent.len());
+                parent[web] = WebId::new(parent.len());
                 web = parent[web];
                 parent.push(web);
             }
@@ -76,7 +86,7 @@ impl Values {
                 parent[other] = web;
             }
         }
-        let web_of = all(parent.len()).map(|value| root(&mut parent, value)).collect();
+        let web_of = all(count).map(|value| root(&mut parent, value)).collect();
         let webs = vec![Web::default(); parent.len()];
         Values { web_of, webs, ..Values::default() }
     }
@@ -131,8 +141,13 @@ impl Values {
         self.webs.len()
     }
 
-    pub fn web_id(&self, value: Val) -> Val {
+    pub fn web_id(&self, value: Val) -> WebId {
         self.web_of[value]
+    }
+
+    /// No phi or select joins it to another value, so its web's debt is its own.
+    pub fn is_lone(&self, value: Val) -> bool {
+        self.web_of[value].0 == value.0
     }
 
     pub fn web(&self, value: Val) -> &Web {
@@ -143,10 +158,9 @@ impl Values {
         &mut self.webs[self.web_of[value]]
     }
 
-    /// Two values may be one reference if they have a key in common: their web, or null, which
-    /// stands for memory, since two loads may read one slot.
-    pub fn keys(&self, value: Val) -> impl Iterator<Item = Val> + use<> {
-        [self.web_id(value)].into_iter().chain(self.may_be(value, Origin::Borrowed).then_some(NULL))
+    pub fn keys(&self, value: Val) -> impl Iterator<Item = Key> + use<> {
+        let loaded = self.may_be(value, Origin::Borrowed);
+        [Key::Web(self.web_id(value))].into_iter().chain(loaded.then_some(Key::Memory))
     }
 
     /// Whether a decref of `released` can lower the count of the object that `value` names.

@@ -1,6 +1,6 @@
 //! What a call may do: from Numba's helpers, the callee's summary, or LLVM's attributes.
 
-use crate::callees::{Claim, Summary};
+use crate::analysis::callees::{Claim, Summary};
 use crate::llvm::ir::{Opcode, Shape, Traits, Value};
 use crate::model::Origin;
 use crate::numba::{self, Helper};

@@ -3,12 +3,12 @@
 use super::calls::{Effect, returns_reference};
 use super::slots::base_of;
 use super::{Note, Read, Reader};
-use crate::callees::Interface;
+use crate::analysis::callees::Interface;
 use crate::llvm::ir::{Opcode, Traits, Value};
 use crate::llvm::{Handles, lending};
 use crate::model::{
-    Block, BlockFacts, Event, Function, HeapUse, Id, Inst, Lists, Move, NULL, Op, Origin, Place,
-    Val, Values, all,
+    Block, BlockFacts, Event, Function, HeapUse, Id, Inst, Lists, Move, NULL, Op, Origin, Val,
+    Values, all,
 };
 use rustc_hash::FxHashMap;
 
@@ -52,7 +52,7 @@ impl Reader<'_> {
                     .filter(|last| matches!(last.op, Op::Select(_)))
                     .map(|last| last.inst);
                 let mut emit = |op| {
-                    events.push(Event { op, inst: Inst::new(events.len()), place: Place::Home });
+                    events.push(Event { op, inst: Inst::new(events.len()) });
                     handles.insts.push(inst);
                 };
                 match *note {
@@ -80,11 +80,7 @@ impl Reader<'_> {
                         {
                             handles.insts[group] = inst;
                         } else {
-                            events.push(Event {
-                                op: Op::Select(selects.len() as u32),
-                                inst: next,
-                                place: Place::Home,
-                            });
+                            events.push(Event { op: Op::Select(selects.len() as u32), inst: next });
                             handles.insts.push(inst);
                             selects.push(Default::default());
                         }

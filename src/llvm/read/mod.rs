@@ -12,7 +12,7 @@ mod slots;
 use super::Handles;
 use super::ir::{Module, Opcode, Shape, Traits, Value};
 use super::skeleton::{Cfg, Names, Refop, is_ordinary};
-use crate::callees::{Claim, Interface};
+use crate::analysis::callees::{Claim, Interface};
 use crate::model::{Block, Function, Move, NULL, Op, Val, all};
 use crate::numba;
 use calls::Effect;

@@ -7,11 +7,11 @@
 //!     decref p
 //! ```
 
-use super::{Refop, Rules, roots};
-use crate::model::{Block, all};
+use super::{Raises, Refop, Rules, roots};
+use crate::model::{Block, OverBudget, all};
 
-impl Rules<'_> {
-    pub(super) fn diamonds(&mut self, count: &mut usize) -> Option<()> {
+impl Rules<'_, '_> {
+    pub(super) fn diamonds(&mut self, count: &mut usize) -> Result<(), OverBudget> {
         let nearest = self.nearest_decrefs();
         for at in 0..self.increfs.len() {
             let incref = self.increfs[at];
@@ -22,12 +22,12 @@ impl Rules<'_> {
                 continue;
             }
             if let Some(decref) = self.only_way_on(incref)?
-                && self.entered_only_from(incref.block, &[decref.block], false)?
+                && self.entered_only_from(incref.block, &[decref.block], Raises::Ordinary)?
             {
                 self.propose(incref, &[decref], &[], count)?;
             }
         }
-        Some(())
+        Ok(())
     }
 
     /// For each block, a block with a decref that it reaches through no other such block.
@@ -49,7 +49,7 @@ impl Rules<'_> {
     }
 
     /// The related decref whose block post-dominates the incref's, with no decref in between.
-    fn only_way_on(&mut self, incref: Refop) -> Option<Option<Refop>> {
+    fn only_way_on(&mut self, incref: Refop) -> Result<Option<Refop>, OverBudget> {
         let mut tail = None;
         let mut between = Vec::new();
         self.seen.clear();
@@ -60,7 +60,7 @@ impl Rules<'_> {
             let successors = self.function.successors.of(block);
             self.budget.spend(1 + successors.len())?;
             if successors.is_empty() {
-                return Some(None);
+                return Ok(None);
             }
             between.push(block);
             for &next in successors {
@@ -73,7 +73,7 @@ impl Rules<'_> {
                 }
                 let related = self.first_decref(next, incref.value);
                 if related.is_none() || tail.is_some() {
-                    return Some(None);
+                    return Ok(None);
                 }
                 tail = related;
             }
@@ -81,6 +81,6 @@ impl Rules<'_> {
         let roots = self
             .roots
             .get_or_insert_with(|| roots::find(&self.function.successors, &self.predecessors));
-        Some(tail.filter(|_| !between.iter().any(|&block| roots[block])))
+        Ok(tail.filter(|_| !between.iter().any(|&block| roots[block])))
     }
 }

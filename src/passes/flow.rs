@@ -1,4 +1,4 @@
-//! The dataflow planner: solves for the deficit of every value at every point.
+//! The flow pass: solves for the deficit of every value at every point.
 //!
 //! *Demand* runs backwards: how many increfs could be left out here, given the decrefs to come and
 //! the releases on the way. *Supply* runs forwards and leaves out those that every path can. A
@@ -12,12 +12,26 @@
 //!   decref x          dropped
 //! ```
 
-pub mod halves;
-
 use crate::analysis::sites::Sites;
 use crate::analysis::{edges, owned, solve};
-use crate::model::{Budget, Counts, EdgeFacts, Function, Graph, NULL, Op, Plan};
-use std::rc::Rc;
+use crate::model::{
+    Budget, CAP, Counts, EdgeFacts, Event, Function, Graph, Inst, NULL, Node, Op, OverBudget,
+    Pruning, Reason, Table, table,
+};
+
+/// Which of a value and its phi gets a deficit that both want.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Heir {
+    Value,
+    Phi,
+}
+
+/// How many values one deficit serves across an edge.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Serves {
+    Several,
+    One,
+}
 
 struct Flow<'a> {
     function: &'a Function,
@@ -25,76 +39,88 @@ struct Flow<'a> {
     budget: &'a Budget,
     sites: &'a Sites,
     allowed: &'a [Counts],
-    /// Where a value and its phi want one deficit, whether the phi gets it.
-    phis_first: bool,
-    /// Whether that ever came up.
+    favoured: Heir,
+    /// Whether a value and its phi ever competed.
     contested: bool,
-    /// By `Inst`: the decrefs that may yet go.
-    hopeful: Vec<bool>,
-    /// By `Inst`: the demand for an incref's value right after it.
-    wanted: Vec<i32>,
+    /// The decrefs that may yet go.
+    hopeful: Table<Inst, bool>,
+    /// The demand for an incref's value right after it.
+    wanted: Table<Inst, i32>,
 }
 
-pub fn plan(function: &mut Function, graph: &Graph) -> Option<Plan> {
-    let budget = &Budget::of(function);
-    let sites = &Sites::new(function);
+pub fn plan(function: &Function, budget: &Budget) -> Result<Pruning, Reason> {
+    applies_to(function)?;
+    let (graph, sites) = (&Graph::new(function), &Sites::new(function));
     let ownership = owned::analyse(function, graph, budget)?;
     let allowed = &owned::allowances(function, graph, &ownership, sites, budget)?;
-    let count = function.events.len();
-    let solve = |phis_first| {
-        let (hopeful, wanted) = (vec![true; count], vec![0; count]);
-        let mut flow = Flow {
-            function,
-            graph,
-            budget,
-            sites,
-            allowed,
-            phis_first,
-            contested: false,
-            hopeful,
-            wanted,
-        };
-        Some((flow.solve()?, flow.contested))
+    let favouring = |favoured| Flow {
+        function,
+        graph,
+        budget,
+        sites,
+        allowed,
+        favoured,
+        contested: false,
+        hopeful: Table::with_default(true),
+        wanted: table(function.events.len()),
     };
 
-    let (mut plan, contested) = solve(false)?;
-    if contested
-        && let Some((other, _)) = solve(true)
+    let mut flow = favouring(Heir::Value);
+    let mut plan = flow.solve()?;
+    if flow.contested
+        && let Ok(other) = favouring(Heir::Phi).solve()
         && gain(function, graph, &other) > gain(function, graph, &plan)
     {
         plan = other;
     }
-    plan.ownership = Some(Rc::new(ownership));
-    let forgave = edges::settle(function, graph, &mut plan, &[], budget)?;
-    sites.sink(function, &plan.dropped);
-    let removed =
-        plan.dropped.iter().filter(|&&dropped| dropped).count().saturating_sub(plan.paybacks.len());
-    *if forgave { &mut plan.stats.fanout_raise } else { &mut plan.stats.fanout } = removed;
-    Some(plan)
+    if plan.is_empty() {
+        return Err(Reason::NothingToDo);
+    }
+    plan.ownership = Some(ownership);
+    let settlement = edges::settle(function, graph, &plan, &[], budget)?;
+    plan.paybacks = settlement.paybacks;
+    sites.sink(function, &mut plan.order, &plan.dropped);
+    let removed = plan.erased().count().saturating_sub(plan.paybacks.len());
+    *if settlement.forgives { &mut plan.stats.fanout_raise } else { &mut plan.stats.fanout } =
+        removed;
+    Ok(plan)
+}
+
+/// The pass relies on Numba's conventions, and may need a payback on any edge.
+pub(super) fn applies_to(function: &Function) -> Result<(), Reason> {
+    let has = |kind: fn(&Event) -> bool| function.events.iter().any(kind);
+    if !has(Event::is_incref) || !has(Event::is_decref) {
+        Err(Reason::NothingToDo)
+    } else if !function.numba {
+        Err(Reason::NotNumba)
+    } else if !function.can_insert {
+        Err(Reason::CannotInsert)
+    } else {
+        Ok(())
+    }
 }
 
 /// The decrefs that a plan drops: in loops, and in all. Unlike increfs, none is ever paid back.
-fn gain(function: &Function, graph: &Graph, plan: &Plan) -> [usize; 2] {
+fn gain(function: &Function, graph: &Graph, plan: &Pruning) -> [usize; 2] {
     [&graph.successors.cycles().concat(), &graph.postorder].map(|nodes| {
-        let events =
-            nodes.iter().flat_map(|&node| &function.events[graph.nodes[node].events.clone()]);
+        let events = nodes.iter().flat_map(|&node| graph.events(function, node));
         events.filter(|event| event.is_decref() && plan.dropped[event.inst]).count()
     })
 }
 
 impl Flow<'_> {
-    fn solve(&mut self) -> Option<Plan> {
-        let mut ceiling: Option<Vec<Counts>> = None;
+    fn solve(&mut self) -> Result<Pruning, OverBudget> {
+        let mut ceiling: Option<Table<Node, Counts>> = None;
         loop {
             let demand = self.demand(ceiling.as_ref())?;
-            let mut plan = Plan {
-                dropped: vec![false; self.hopeful.len()],
+            let mut plan = Pruning {
+                dropped: table(self.function.events.len()),
                 deficits: demand.clone(),
-                ..Plan::default()
+                ..Pruning::default()
             };
             // Phis that compete for one operand are settled last, among those that can be served.
-            self.supply(&mut plan, false)?;
-            self.supply(&mut plan, true)?;
+            self.supply(&mut plan, Serves::Several)?;
+            self.supply(&mut plan, Serves::One)?;
 
             let mut settled = plan.deficits == demand;
             for event in self
@@ -106,26 +132,29 @@ impl Flow<'_> {
                 settled &= !std::mem::take(&mut self.hopeful[event.inst]);
             }
             if settled {
-                return Some(plan);
+                return Ok(plan);
             }
             ceiling = Some(plan.deficits);
         }
     }
 
     /// The demand on entry to each node, no higher than `ceiling`.
-    fn demand(&mut self, ceiling: Option<&Vec<Counts>>) -> Option<Vec<Counts>> {
+    fn demand(
+        &mut self,
+        ceiling: Option<&Table<Node, Counts>>,
+    ) -> Result<Table<Node, Counts>, OverBudget> {
         let Flow { function, graph, budget, sites, .. } = *self;
-        let mut entry = vec![Counts::default(); graph.nodes.len()];
+        let mut entry: Table<Node, Counts> = table(graph.nodes.len());
         solve(graph, graph.postorder.iter(), budget, |node, pending| {
             let onward = graph.leaving(node).map(|(_, edge)| edge.pull(&entry[edge.to]));
             let mut demand = onward.reduce(|a, b| a.combine(&b, i32::max)).unwrap_or_default();
-            demand.update(|_, count| count.min(Counts::CAP));
-            budget.carry(&demand)?;
+            demand.update(|_, count| count.min(CAP));
+            budget.carry(demand.len())?;
             for at in graph.nodes[node].events.clone().rev() {
                 if let Some(site) = sites.ending_at(at) {
                     demand.update(|value, count| {
                         match sites.threatens(function, site, &self.hopeful, value, budget) {
-                            Some(false) => count,
+                            Ok(false) => count,
                             _ => count.min(self.allowed[site].get(value)),
                         }
                     });
@@ -140,7 +169,7 @@ impl Flow<'_> {
                     Op::Define(value) => demand.set(value, 0),
                     _ => {}
                 }
-                budget.carry(&demand)?;
+                budget.carry(demand.len())?;
             }
             if let Some(ceiling) = ceiling {
                 demand = demand.combine(&ceiling[node], i32::min);
@@ -149,18 +178,18 @@ impl Flow<'_> {
                 entry[node] = demand;
                 pending.mark_all(&graph.predecessors, node);
             }
-            Some(())
+            Ok(())
         })?;
-        Some(entry)
+        Ok(entry)
     }
 
     /// Lowers the plan's deficits until every predecessor covers them, and drops refops to match.
-    fn supply(&mut self, plan: &mut Plan, exclusive: bool) -> Option<()> {
+    fn supply(&mut self, plan: &mut Pruning, serves: Serves) -> Result<(), OverBudget> {
         let Flow { function, graph, budget, .. } = *self;
-        plan.deficits[0] = Counts::default();
+        plan.deficits[Node(0)] = Counts::default();
         solve(graph, graph.postorder.iter().rev(), budget, |node, pending| {
             let mut deficits = plan.deficits[node].clone();
-            for event in &function.events[graph.nodes[node].events.clone()] {
+            for event in graph.events(function, node) {
                 let (value, step) = match event.op {
                     Op::Incref(value) => {
                         (value, i32::from(deficits.get(value) < self.wanted[event.inst]))
@@ -174,40 +203,44 @@ impl Flow<'_> {
                 deficits.add(value, step);
             }
             for (_, edge) in graph.leaving(node) {
-                budget.carry(&plan.deficits[edge.to])?;
-                if self.cover(edge, deficits.clone(), &mut plan.deficits[edge.to], exclusive) {
+                budget.carry(plan.deficits[edge.to].len())?;
+                if self.cover(edge, deficits.clone(), &mut plan.deficits[edge.to], serves) {
                     pending.mark(edge.to);
                 }
             }
-            Some(())
+            Ok(())
         })
     }
 
     /// Lowers `entry` to what `supply` covers across `edge`, and returns whether that changed it.
-    /// Unless `exclusive`, one deficit may serve several values.
     fn cover(
         &mut self,
         edge: &EdgeFacts,
         mut supply: Counts,
         entry: &mut Counts,
-        exclusive: bool,
+        serves: Serves,
     ) -> bool {
         let mut lowered = false;
-        for phis in [self.phis_first, !self.phis_first] {
+        let turns = match self.favoured {
+            Heir::Value => [Heir::Value, Heir::Phi],
+            Heir::Phi => [Heir::Phi, Heir::Value],
+        };
+        for turn in turns {
             entry.update(|value, count| {
                 let source = edge.source_of(value);
-                if source == NULL || (source != value) != phis {
+                let heir = if source == value { Heir::Value } else { Heir::Phi };
+                if source == NULL || heir != turn {
                     return count;
                 }
                 let covered = count.min(supply.get(source));
-                if exclusive {
+                if serves == Serves::One {
                     supply.add(source, -covered);
                 }
                 lowered |= covered < count;
                 covered
             });
         }
-        self.contested |= lowered && exclusive;
+        self.contested |= lowered && serves == Serves::One;
         lowered
     }
 }

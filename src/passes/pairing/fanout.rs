@@ -7,15 +7,15 @@
 //! decref p  raise  decref p
 //! ```
 
-use super::{Refop, Rules};
-use crate::model::{Block, Val};
+use super::{Raises, Refop, Rules};
+use crate::model::{Block, OverBudget, Val};
 
 /// The longest path that is followed, in blocks.
 const DEPTH: usize = 15;
 
 #[derive(Default)]
 struct Walk {
-    with_raises: bool,
+    raises_are: Raises,
     /// How many more edges may be walked.
     steps: usize,
     path: Vec<Block>,
@@ -29,17 +29,18 @@ enum Failure {
     WholeBlock,
 }
 
-impl Rules<'_> {
+impl Rules<'_, '_> {
     pub(super) fn fanouts(
         &mut self,
-        with_raises: bool,
+        raises_are: Raises,
         limit: usize,
         count: &mut usize,
-    ) -> Option<()> {
+    ) -> Result<(), OverBudget> {
+        let with_raises = raises_are == Raises::Ends;
         if with_raises && !self.function.blocks.iter().any(|block| block.raises) {
-            return Some(());
+            return Ok(());
         }
-        let mut walk = Walk { with_raises, ..Walk::default() };
+        let mut walk = Walk { raises_are, ..Walk::default() };
         let mut tails = Vec::new();
         let mut bad = None;
         for at in 0..self.increfs.len() {
@@ -68,11 +69,11 @@ impl Rules<'_> {
                 walk.decrefs.iter().map(|decref| decref.block).chain(walk.raises.iter().copied()),
             );
             tails.sort_unstable();
-            if self.entered_only_from(incref.block, &tails, with_raises)? {
+            if self.entered_only_from(incref.block, &tails, raises_are)? {
                 self.propose(incref, &walk.decrefs, &walk.raises, count)?;
             }
         }
-        Some(())
+        Ok(())
     }
 
     /// Follows every path out of `block`. The recursion is no deeper than `DEPTH`.
@@ -83,13 +84,13 @@ impl Rules<'_> {
             return Err(Failure::ThisIncref);
         }
         for &next in successors {
-            if walk.steps == 0 || next == walk.path[0] || self.budget.spend(2).is_none() {
+            if walk.steps == 0 || next == walk.path[0] || self.budget.spend(2).is_err() {
                 return Err(Failure::WholeBlock);
             }
             walk.steps -= 1;
             if self.decrefs[next] > 0 {
                 walk.decrefs.push(self.first_decref(next, value).ok_or(Failure::WholeBlock)?);
-            } else if walk.with_raises && self.function.blocks[next].raises {
+            } else if walk.raises_are == Raises::Ends && self.function.blocks[next].raises {
                 walk.raises.push(next);
             } else if !walk.path.contains(&next) {
                 self.walk_on(next, value, walk)?;

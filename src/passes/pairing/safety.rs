@@ -4,14 +4,21 @@
 //! incref alone, once each time, and the function holds a spare reference at every release there.
 
 use super::Refop;
-use crate::PruneStats;
 use crate::analysis::sites::Sites;
 use crate::analysis::{edges, owned};
 use crate::model::{
-    Block, Budget, Counts, Edge, Function, Graph, Inst, Lists, Marks, Plan, Val, Via,
+    Block, Budget, Counts, Edge, Function, Graph, Inst, Lists, Marks, OverBudget, Pruning, Val,
+    Via, table,
 };
 use std::ops::Range;
-use std::rc::Rc;
+
+/// Paths from the incref end at one of the decrefs or at one of the raises. Both are sorted by block.
+#[derive(Clone, Copy)]
+pub struct Proposal<'a> {
+    pub incref: Refop,
+    pub decrefs: &'a [Refop],
+    pub raises: &'a [Block],
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
@@ -24,8 +31,9 @@ pub enum Verdict {
 pub struct Safety<'a> {
     function: &'a Function,
     graph: &'a Graph,
+    budget: &'a Budget,
     sites: Sites,
-    plan: Plan,
+    plan: Pruning,
     /// For each site, the deficit that each value may still take on. Computed on first use.
     spare: Option<Vec<Counts>>,
     inside: Marks,
@@ -45,17 +53,14 @@ struct Region {
 }
 
 impl<'a> Safety<'a> {
-    pub fn new(function: &'a Function, graph: &'a Graph) -> Self {
-        let dropped = vec![false; function.events.len()];
+    pub fn new(function: &'a Function, graph: &'a Graph, budget: &'a Budget) -> Self {
+        let (dropped, deficits) = (table(function.events.len()), table(graph.nodes.len()));
         Safety {
             function,
             graph,
+            budget,
             sites: Sites::new(function),
-            plan: Plan {
-                dropped,
-                deficits: vec![Counts::default(); graph.nodes.len()],
-                ..Plan::default()
-            },
+            plan: Pruning { dropped, deficits, ..Pruning::default() },
             spare: None,
             inside: Marks::new(function.blocks.len()),
             refused: false,
@@ -76,48 +81,57 @@ impl<'a> Safety<'a> {
             && self.function.blocks.iter().any(|block| block.raises)
     }
 
+    /// Decides a proposal, and adds it to the plan if it is safe.
     pub fn judge(
         &mut self,
-        incref: Refop,
-        decrefs: &[Refop],
-        raises: &[Block],
+        proposal: Proposal,
         predecessors: &Lists<Block>,
-        budget: &Budget,
-    ) -> Option<Verdict> {
+    ) -> Result<Verdict, OverBudget> {
+        let Proposal { incref, raises, .. } = proposal;
         if !self.reachable(incref.block) || !raises.is_empty() && !self.function.can_insert {
-            return Some(Verdict::Keep);
+            return Ok(Verdict::Keep);
         }
-        let Some(region) = self.region(incref, decrefs, raises, predecessors) else {
-            budget.spend(self.function.blocks.len() / 16)?;
-            return Some(Verdict::Keep);
+        let Some(region) = self.region(proposal, predecessors) else {
+            self.budget.spend(self.function.blocks.len() / 16)?;
+            return Ok(Verdict::Keep);
         };
-        budget.spend(region.spans.len())?;
+        self.budget.spend(region.spans.len())?;
 
-        let mut threats = Vec::new();
-        for site in region.spans.iter().flat_map(|(_, span)| self.sites.within(span.clone())) {
-            if self.sites.threatens(
-                self.function,
-                site,
-                &self.plan.dropped,
-                incref.value,
-                budget,
-            )? {
-                threats.push(site);
-            }
-        }
+        let threats = self.threats(&region, incref.value)?;
+        // A raise needs the ownership too, for its deficit to be forgiven.
         if !threats.is_empty() || !region.raises.is_empty() {
             let spare = self.spare();
             if threats.iter().any(|&site| spare[site].get(incref.value) < 1) {
-                self.refused = true;
-                if !self.shadowing {
-                    return Some(Verdict::Keep);
-                }
-                self.cleanups.extend(region.raises.iter().map(|&edge| (edge, incref.value)));
-                return Some(Verdict::Shadow);
+                return Ok(self.refuse(&region, incref.value));
             }
             threats.iter().for_each(|&site| spare[site].add(incref.value, -1));
         }
+        self.accept(proposal, region);
+        Ok(Verdict::Drop)
+    }
 
+    /// The sites in `region` that may free `value`.
+    fn threats(&self, region: &Region, value: Val) -> Result<Vec<usize>, OverBudget> {
+        let mut threats = Vec::new();
+        for site in region.spans.iter().flat_map(|(_, span)| self.sites.within(span.clone())) {
+            if self.sites.threatens(self.function, site, &self.plan.dropped, value, self.budget)? {
+                threats.push(site);
+            }
+        }
+        Ok(threats)
+    }
+
+    fn refuse(&mut self, region: &Region, value: Val) -> Verdict {
+        self.refused = true;
+        if !self.shadowing {
+            return Verdict::Keep;
+        }
+        self.cleanups.extend(region.raises.iter().map(|&edge| (edge, value)));
+        Verdict::Shadow
+    }
+
+    /// Drops the refops, and records the deficit in the region.
+    fn accept(&mut self, Proposal { incref, decrefs, .. }: Proposal, region: Region) {
         for refop in decrefs.iter().chain([&incref]) {
             self.drop(self.function.events[refop.at].inst);
         }
@@ -127,11 +141,10 @@ impl<'a> Safety<'a> {
                 if (span.start..=span.end).contains(&start) {
                     self.plan.deficits[node].add(incref.value, 1);
                     // The proposal is taken whole; running out only stops the next.
-                    let _ = budget.carry(&self.plan.deficits[node]);
+                    let _ = self.budget.carry(self.plan.deficits[node].len());
                 }
             }
         }
-        Some(Verdict::Drop)
     }
 
     fn reachable(&self, block: Block) -> bool {
@@ -139,13 +152,8 @@ impl<'a> Safety<'a> {
     }
 
     /// `None` if some path leaves the region without an end, or enters it without the incref.
-    fn region(
-        &mut self,
-        incref: Refop,
-        decrefs: &[Refop],
-        raises: &[Block],
-        predecessors: &Lists<Block>,
-    ) -> Option<Region> {
+    fn region(&mut self, proposal: Proposal, predecessors: &Lists<Block>) -> Option<Region> {
+        let Proposal { incref, decrefs, raises } = proposal;
         let events = |block: Block| self.function.blocks[block].events.clone();
         let head = incref.block;
         let mut region = Region::default();
@@ -185,30 +193,28 @@ impl<'a> Safety<'a> {
             .then_some(region)
     }
 
+    /// Nothing is spare if the analysis runs out of its own budget.
     fn spare(&mut self) -> &mut Vec<Counts> {
+        let Safety { function, graph, .. } = *self;
         self.spare.get_or_insert_with(|| {
-            let budget = &Budget::of(self.function);
-            self.plan.ownership = owned::analyse(self.function, self.graph, budget).map(Rc::new);
-            (self.plan.ownership.as_ref())
-                .and_then(|ownership| {
-                    owned::allowances(self.function, self.graph, ownership, &self.sites, budget)
-                })
-                .unwrap_or_else(|| vec![Counts::default(); self.sites.spans.len()])
+            let budget = &self.budget.fresh();
+            let allowed = owned::analyse(function, graph, budget).and_then(|ownership| {
+                let ownership = self.plan.ownership.insert(ownership);
+                owned::allowances(function, graph, ownership, &self.sites, budget)
+            });
+            allowed.unwrap_or_else(|OverBudget| vec![Counts::default(); self.sites.spans.len()])
         })
     }
 
-    pub fn finish(mut self, stats: PruneStats) -> Option<(Plan, Sites)> {
-        self.plan.stats = stats;
+    /// Settles the edges to raises. The search may have used up its budget, so this has its own.
+    pub fn finish(mut self) -> Result<(Pruning, Sites), OverBudget> {
         if self.spare.is_some() {
             self.cleanups.sort_unstable();
-            edges::settle(
-                self.function,
-                self.graph,
-                &mut self.plan,
-                &self.cleanups,
-                &Budget::of(self.function),
-            )?;
+            let budget = &self.budget.fresh();
+            let settled =
+                edges::settle(self.function, self.graph, &self.plan, &self.cleanups, budget)?;
+            (self.plan.paybacks, self.plan.cleanups) = (settled.paybacks, settled.cleanups);
         }
-        Some((self.plan, self.sites))
+        Ok((self.plan, self.sites))
     }
 }

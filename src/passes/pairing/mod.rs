@@ -9,13 +9,20 @@ mod normalise;
 mod roots;
 mod safety;
 
-use crate::PruneStats;
 use crate::model::{
-    Block, Budget, Event, Function, Graph, Id, Lists, Marks, NULL, Op, Plan, Val, all,
+    Block, Budget, Event, Function, Graph, Id, Inst, Lists, Marks, NULL, Op, OverBudget,
+    PruneStats, Pruning, Reason, Table, Val, all, subpass, table,
 };
-use crate::options::{Options, subpass};
-pub use normalise::{normalise_as_upstream, normalise_safely};
-use safety::Safety;
+use safety::{Proposal, Safety, Verdict};
+
+/// What a raising block is to a rule.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Raises {
+    #[default]
+    Ordinary,
+    /// A path may end there without a decref.
+    Ends,
+}
 
 /// One refop, by its block and its position among the events.
 #[derive(Clone, Copy)]
@@ -25,13 +32,13 @@ struct Refop {
     value: Val,
 }
 
-struct Rules<'a> {
+struct Rules<'a, 's> {
     function: &'a Function,
     predecessors: Lists<Block>,
     budget: &'a Budget,
-    safety: Option<Safety<'a>>,
-    /// By `Inst`: the refops that the rules no longer see.
-    gone: Vec<bool>,
+    safety: Option<&'s mut Safety<'a>>,
+    /// The refops that the rules no longer see.
+    gone: Table<Inst, bool>,
     /// The increfs that were left at the start of this subpass, in layout order.
     increfs: Vec<Refop>,
     /// How many decrefs each block has left.
@@ -44,30 +51,65 @@ struct Rules<'a> {
     progress: bool,
 }
 
-/// Plans what the C++ pass does.
-pub fn plan_as_upstream(function: &Function, options: &Options) -> Plan {
-    let (budget, mut stats) = (Budget::unlimited(), PruneStats::default());
-    let mut rules = Rules::new(function, &budget, None);
-    rules.repeat(options, &mut stats);
-    Plan { dropped: rules.gone, stats, ..Plan::default() }
+/// Plans what the C++ pass does, faults included, so the checker may well refuse the plan.
+/// `subpasses` is a mask of the rules to use, and `limit` the most edges that a fanout may walk.
+pub fn plan_as_upstream(
+    function: &Function,
+    subpasses: u32,
+    limit: usize,
+) -> Result<Pruning, Reason> {
+    has_candidates(function)?;
+    let order = normalise::as_upstream(function);
+    let (reordered, budget) = (order.applied_to(function), Budget::unlimited());
+    let (mut rules, mut stats) = (Rules::new(&reordered, &budget, None), PruneStats::default());
+    rules.repeat(subpasses, limit, &mut stats)?;
+    let plan = Pruning { order, dropped: rules.gone, stats, ..Pruning::default() };
+    // The C++ moves decrefs even when it then removes none.
+    if plan.is_empty() && plan.order.moved().next().is_none() {
+        return Err(Reason::NothingToDo);
+    }
+    Ok(plan)
 }
 
 /// Plans what the same rules can do safely. Past its budget it keeps what it has found.
-pub fn plan_safely(function: &mut Function, graph: &Graph, options: &Options) -> Option<Plan> {
-    let (budget, mut stats) = (Budget::of(function), PruneStats::default());
-    let mut rules = Rules::new(function, &budget, Some(Safety::new(function, graph)));
-    rules.repeat(options, &mut stats);
+pub fn plan(
+    function: &Function,
+    subpasses: u32,
+    limit: usize,
+    budget: &Budget,
+) -> Result<Pruning, Reason> {
+    has_candidates(function)?;
+    let mut order = normalise::safely(function);
+    let reordered = order.applied_to(function);
+    let graph = Graph::new(&reordered);
+    let mut safety = Safety::new(&reordered, &graph, budget);
+    let mut rules = Rules::new(&reordered, budget, Some(&mut safety));
+    let mut stats = PruneStats::default();
+    let mut searched = rules.repeat(subpasses, limit, &mut stats);
     // Go on as the C++ would, to find the raises on which it drops a reference that we keep.
-    if options.runs(subpass::FANOUT_RAISE) && rules.safety.as_mut()?.start_shadowing() {
-        rules.repeat(options, &mut stats);
+    if subpasses & subpass::FANOUT_RAISE != 0
+        && rules.safety.as_mut().is_some_and(|safety| safety.start_shadowing())
+    {
+        searched = rules.repeat(subpasses, limit, &mut stats);
     }
-    let (plan, sites) = rules.safety?.finish(stats)?;
-    sites.sink(function, &plan.dropped);
-    Some(plan)
+    let (plan, sites) = safety.finish()?;
+    if plan.is_empty() {
+        searched?;
+        return Err(Reason::NothingToDo);
+    }
+    sites.sink(function, &mut order, &plan.dropped);
+    Ok(Pruning { order, stats, ..plan })
 }
 
-impl<'a> Rules<'a> {
-    fn new(function: &'a Function, budget: &'a Budget, safety: Option<Safety<'a>>) -> Self {
+/// Without an incref, only a decref of null can go.
+fn has_candidates(function: &Function) -> Result<(), Reason> {
+    let found =
+        function.events.iter().any(|event| event.is_incref() || event.op == Op::Decref(NULL));
+    if found { Ok(()) } else { Err(Reason::NothingToDo) }
+}
+
+impl<'a, 's> Rules<'a, 's> {
+    fn new(function: &'a Function, budget: &'a Budget, safety: Option<&'s mut Safety<'a>>) -> Self {
         let mut increfs = Vec::new();
         let mut decrefs = vec![0; function.blocks.len()];
         for block in all::<Block>(function.blocks.len()) {
@@ -84,7 +126,7 @@ impl<'a> Rules<'a> {
             predecessors: function.successors.reversed(),
             budget,
             safety,
-            gone: vec![false; function.events.len()],
+            gone: table(function.events.len()),
             increfs,
             decrefs,
             seen: Marks::new(function.blocks.len()),
@@ -95,34 +137,40 @@ impl<'a> Rules<'a> {
     }
 
     /// Runs the chosen subpasses in order, until a round changes nothing or the budget is spent.
-    fn repeat(&mut self, options: &Options, stats: &mut PruneStats) -> Option<()> {
-        if options.runs(subpass::PER_BLOCK) {
+    fn repeat(
+        &mut self,
+        subpasses: u32,
+        limit: usize,
+        stats: &mut PruneStats,
+    ) -> Result<(), OverBudget> {
+        let runs = |subpass| subpasses & subpass != 0;
+        if runs(subpass::PER_BLOCK) {
             self.drop_nulls(&mut stats.basicblock);
         }
         loop {
             self.progress = false;
-            if options.runs(subpass::PER_BLOCK) && self.any_increfs()? {
+            if runs(subpass::PER_BLOCK) && self.any_increfs()? {
                 self.per_block(&mut stats.basicblock)?;
             }
-            if options.runs(subpass::DIAMOND) && self.any_increfs()? {
+            if runs(subpass::DIAMOND) && self.any_increfs()? {
                 self.diamonds(&mut stats.diamond)?;
             }
-            if options.runs(subpass::FANOUT) && self.any_increfs()? {
-                self.fanouts(false, options.subgraph_limit, &mut stats.fanout)?;
+            if runs(subpass::FANOUT) && self.any_increfs()? {
+                self.fanouts(Raises::Ordinary, limit, &mut stats.fanout)?;
             }
-            if options.runs(subpass::FANOUT_RAISE) && self.any_increfs()? {
-                self.fanouts(true, options.subgraph_limit, &mut stats.fanout_raise)?;
+            if runs(subpass::FANOUT_RAISE) && self.any_increfs()? {
+                self.fanouts(Raises::Ends, limit, &mut stats.fanout_raise)?;
             }
             if !self.progress {
-                return Some(());
+                return Ok(());
             }
         }
     }
 
-    fn any_increfs(&mut self) -> Option<bool> {
+    fn any_increfs(&mut self) -> Result<bool, OverBudget> {
         self.budget.spend(self.increfs.len() + self.function.blocks.len())?;
         self.increfs.retain(|incref| !self.gone[self.function.events[incref.at].inst]);
-        Some(!self.increfs.is_empty())
+        Ok(!self.increfs.is_empty())
     }
 
     fn drop_nulls(&mut self, count: &mut usize) {
@@ -140,7 +188,7 @@ impl<'a> Rules<'a> {
     }
 
     /// In each block, a decref takes the last incref of its value that is still open.
-    fn per_block(&mut self, count: &mut usize) -> Option<()> {
+    fn per_block(&mut self, count: &mut usize) -> Result<(), OverBudget> {
         let mut blocks: Vec<Block> = self.increfs.iter().map(|incref| incref.block).collect();
         blocks.dedup();
         let mut refops = Vec::new();
@@ -171,13 +219,13 @@ impl<'a> Rules<'a> {
                 }
             }
         }
-        Some(())
+        Ok(())
     }
 
     /// The first decref of `value` that `block` has left.
     fn first_decref(&self, block: Block, value: Val) -> Option<Refop> {
         let events = self.function.blocks[block].events.clone();
-        let _ = self.budget.spend(events.len() / 4);
+        self.budget.charge(events.len() / 4);
         let at = events.into_iter().find(|&at| {
             let event = self.function.events[at];
             event.op == Op::Decref(value) && !self.gone[event.inst]
@@ -186,18 +234,20 @@ impl<'a> Rules<'a> {
     }
 
     /// Whether every path to one of `tails` comes from `head`, through no other tail.
-    /// With `skip_raises`, paths through a raising block are not looked at.
+    /// Where raises are ends, paths through a raising block are not looked at.
     fn entered_only_from(
         &mut self,
         head: Block,
         tails: &[Block],
-        skip_raises: bool,
-    ) -> Option<bool> {
+        raises_are: Raises,
+    ) -> Result<bool, OverBudget> {
         self.seen.clear();
         self.stack.clear();
         self.stack.extend(tails);
         while let Some(block) = self.stack.pop() {
-            if skip_raises && self.function.blocks[block].raises || !self.seen.insert(block) {
+            if raises_are == Raises::Ends && self.function.blocks[block].raises
+                || !self.seen.insert(block)
+            {
                 continue;
             }
             let predecessors = self.predecessors.of(block);
@@ -205,40 +255,39 @@ impl<'a> Rules<'a> {
             if block.index() == 0
                 || predecessors.iter().any(|each| tails.binary_search(each).is_ok())
             {
-                return Some(false);
+                return Ok(false);
             }
             self.stack.extend(predecessors.iter().filter(|&&each| each != head));
         }
-        Some(true)
+        Ok(true)
     }
 
-    /// Removes `incref` and `decrefs`, unless safety forbids it. Paths from the incref end at one
-    /// of the decrefs or at one of `raises`; both are sorted by block.
+    /// Removes `incref` and `decrefs`, unless safety forbids it.
     fn propose(
         &mut self,
         incref: Refop,
         decrefs: &[Refop],
         raises: &[Block],
         count: &mut usize,
-    ) -> Option<()> {
+    ) -> Result<(), OverBudget> {
         let verdict = match &mut self.safety {
             Some(safety) => {
-                safety.judge(incref, decrefs, raises, &self.predecessors, self.budget)?
+                safety.judge(Proposal { incref, decrefs, raises }, &self.predecessors)?
             }
-            None => safety::Verdict::Drop,
+            None => Verdict::Drop,
         };
-        if verdict == safety::Verdict::Keep {
-            return Some(());
+        if verdict == Verdict::Keep {
+            return Ok(());
         }
         self.gone[self.function.events[incref.at].inst] = true;
         for decref in decrefs {
             self.gone[self.function.events[decref.at].inst] = true;
             self.decrefs[decref.block] -= 1;
         }
-        if verdict == safety::Verdict::Drop {
+        if verdict == Verdict::Drop {
             *count += 1 + decrefs.len();
         }
         self.progress = true;
-        Some(())
+        Ok(())
     }
 }

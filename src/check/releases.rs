@@ -1,0 +1,27 @@
+//! Rule 1: nothing is freed early.
+//!
+//! At each release that may reach `v`, `d(v)` is 0 or below `owned(v)`. It may equal `owned(v)`
+//! when every value that `v` may be is itself owned, or lent by the callers. Nothing is owned while
+//! a web has a debt that an incref may yet repay.
+
+use super::claims::Owned;
+use super::deficits::Deficits;
+use super::{Checked, Refusal, require};
+use crate::model::{Event, NULL, Op, Val, Values};
+
+/// `event` stays in the function, and `owned` has passed it.
+pub fn check(values: &Values, event: Event, deficits: &Deficits, owned: &Owned) -> Checked {
+    let reaches = |value: Val| match event.op {
+        Op::Decref(released) => released != NULL && values.may_lower(released, value),
+        _ => true,
+    };
+    if !event.is_decref() && event.op != Op::Release {
+        return Ok(());
+    }
+    let mut reached = deficits.iter().filter(|&(value, _)| reaches(value)).peekable();
+    let owns_nothing = reached.peek().is_some() && owned.may_repay_debt();
+    reached.try_for_each(|(value, deficit)| {
+        let survives = !owns_nothing && owned.survives(value, deficit);
+        require(survives, Refusal::FreedEarly { value, event: event.inst })
+    })
+}

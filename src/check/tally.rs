@@ -1,0 +1,79 @@
+//! The checker's own arithmetic, so that it shares none with the passes.
+
+use super::{Checked, Refusal, require};
+use crate::model::{Counts, Edge, EdgeFacts, Function, Graph, Id, Val};
+use std::collections::BTreeMap;
+
+/// A count for each value, or for each web. It holds no zero, and nothing for null, whose id is 0.
+#[derive(Clone)]
+pub struct Tally<K = Val>(BTreeMap<K, i32>);
+
+impl<K> Default for Tally<K> {
+    fn default() -> Self {
+        Tally(BTreeMap::new())
+    }
+}
+
+impl Tally {
+    /// A claim about an edge's target, in terms of its source.
+    pub fn before(edge: &EdgeFacts, counts: &Counts) -> Tally {
+        let mut tally = Tally::default();
+        counts.iter().for_each(|(value, count)| tally.add(edge.source_of(value), count));
+        tally
+    }
+}
+
+impl<K: Id + Ord> Tally<K> {
+    pub fn of(counts: &Counts<K>) -> Self {
+        let mut tally = Tally::default();
+        counts.iter().for_each(|(id, count)| tally.set(id, count));
+        tally
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (K, i32)> {
+        self.0.iter().map(|(&id, &count)| (id, count))
+    }
+
+    pub fn get(&self, id: K) -> i32 {
+        self.0.get(&id).copied().unwrap_or(0)
+    }
+
+    pub fn set(&mut self, id: K, count: i32) {
+        if count == 0 || id.index() == 0 {
+            self.0.remove(&id);
+        } else {
+            self.0.insert(id, count);
+        }
+    }
+
+    pub fn add(&mut self, id: K, step: i32) {
+        self.set(id, self.get(id) + step);
+    }
+
+    /// Lowers each count to the one in `other`.
+    pub fn limit_to(&mut self, other: &Self) {
+        self.0.retain(|&id, count| {
+            *count = other.get(id).min(*count);
+            *count != 0
+        });
+    }
+}
+
+/// The refops of one kind that a plan puts on each edge.
+pub struct Inserted(BTreeMap<Edge, Tally>);
+
+impl Inserted {
+    pub fn new(function: &Function, graph: &Graph, refops: &[(Edge, Val)]) -> Checked<Inserted> {
+        let mut edges = BTreeMap::<Edge, Tally>::new();
+        for &(edge, value) in refops {
+            let exists = edge.index() < graph.edges.len();
+            require(exists && function.can_insert, Refusal::CannotInsert { value, edge })?;
+            edges.entry(edge).or_default().add(value, 1);
+        }
+        Ok(Inserted(edges))
+    }
+
+    pub fn on(&self, edge: Edge) -> impl Iterator<Item = (Val, i32)> {
+        self.0.get(&edge).into_iter().flat_map(Tally::iter)
+    }
+}

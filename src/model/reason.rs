@@ -1,0 +1,29 @@
+//! Why a pass has no plan.
+
+use super::OverBudget;
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    NothingToDo,
+    OverBudget,
+    NotNumba,
+    CannotInsert,
+}
+
+impl From<OverBudget> for Reason {
+    fn from(_: OverBudget) -> Reason {
+        Reason::OverBudget
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Reason::NothingToDo => "there is nothing to do",
+            Reason::OverBudget => "the function takes more work than its budget allows",
+            Reason::NotNumba => "the function does not have Numba's calling convention",
+            Reason::CannotInsert => "the function has an edge that cannot take a refop",
+        })
+    }
+}
