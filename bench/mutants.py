@@ -1,4 +1,4 @@
-"""Break each safety condition of the planners in turn, and see who notices.
+"""Break each safety condition of the passes in turn, and see who notices.
 
 A copy of the crate is patched so that a variable picks the broken condition, and built once. The
 oracle then runs its written cases and its generated code, with the checker on and with it off.
@@ -18,39 +18,51 @@ from support import cli
 from support.sides import BUILD, ROOT
 
 COPY = BUILD / "mutants"
-EDGES, OWNED, SITES = (f"analysis/{name}.rs" for name in ("edges", "owned", "sites"))
-FLOW, SAFETY = "flow/mod.rs", "classic/safety.rs"
+EDGES, SITES = "analysis/edges.rs", "analysis/sites.rs"
+ANCHORS, BACKWARD, FORWARD, HOLDINGS = (
+    f"analysis/owned/{name}.rs" for name in ("anchors", "backward", "forward", "holdings")
+)
+FLOW, SAFETY = "passes/flow.rs", "passes/pairing/safety.rs"
 
 # name: (file, an expression in it, what stands there instead)
 MUTANTS = {
     "calls-never-release": (SITES, "op == Op::Release", "false"),
     "decrefs-never-release": (SITES, "function.values.may_lower(released, value)", "false"),
-    "decrefs-not-delayed": (SITES, "events[..last].iter().any(|event| event.is_decref()", None),
-    "last-reference-is-spare": (OWNED, "holdings.is_anchored(value)", "true"),
-    "no-forward-count": (OWNED, "acquired(values, &forward, value)", "owed"),
-    "no-backward-count": (OWNED, "owed.bump(value, -1)", "()"),
-    "stores-take-nothing": (OWNED, "value != NULL", "matches!(op, Op::Decref(_))"),
-    "webs-owe-nothing": (OWNED, "held.get(value) + held.get(web)", "held.get(value)"),
-    "debts-are-never-repaid": (OWNED, "ownership.repaying.contains(&web)", "false"),
-    "phis-copy-references": (OWNED, "held.add(each.from, -count)", "()"),
-    "anchors-need-no-owner": (OWNED, "anchors.iter().all(holds)", "true"),
-    "anchors-may-be-newer": (OWNED, "sound.then_some((start, found))", "Some((start, found))"),
+    "decrefs-not-delayed": (SITES, "(span.start..last).any(", None),
+    "last-reference-is-spare": (HOLDINGS, "holdings.is_anchored(value)", "true"),
+    "no-forward-count": (HOLDINGS, "acquired(values, &forward, value)", "due"),
+    "no-backward-count": (BACKWARD, "due.bump(value, -1)", "()"),
+    "stores-take-nothing": (FORWARD, "value != NULL", "matches!(op, Op::Decref(_))"),
+    "webs-owe-nothing": (
+        FORWARD,
+        "held.counts.get(value) - debt",
+        "held.counts.get(value) - debt * i32::from(values.is_lone(value))",
+    ),
+    "debts-are-never-repaid": (HOLDINGS, "ownership.repaying.contains(web)", "false"),
+    "phis-copy-references": (FORWARD, "held.counts.add(each.from, -count)", "()"),
+    "anchors-need-no-owner": (HOLDINGS, "anchors.iter().all(holds)", "true"),
+    "anchors-may-be-newer": (ANCHORS, "sound.then_some(found)", "Some(found)"),
     "decrefs-need-no-supply": (FLOW, "deficits.get(value) > 0", "true"),
     "edges-need-no-supply": (FLOW, "count.min(supply.get(source))", "count"),
     "phis-share-a-supply": (FLOW, "supply.add(source, -covered)", "()"),
-    "no-paybacks": (EDGES, "plan.paybacks.extend((0..count).map(|_| (id, value)))", "()"),
+    "no-paybacks": (EDGES, "self.found.paybacks.extend((0..count).map(|_| (id, value)))", "()"),
     "forgive-normal-exits": (EDGES, "edge.fails", "true"),
-    "forgive-escapes": (EDGES, "function.values.web(value).escaped", "false"),
-    "forgive-unacquired": (EDGES, "acquired(&function.values, held, value) >= count", "true"),
-    "forgive-before-decref": (EDGES, "rest.released.contains(&key)", "false"),
+    "forgive-escapes": (EDGES, "values.web(value).escaped", "false"),
+    "forgive-unacquired": (EDGES, "acquired(values, held, value) >= count", "true"),
+    "forgive-before-decref": (EDGES, "ending.released.contains(&key)", "false"),
     "forgive-before-call": (EDGES, "Op::Release => return None", None),
     "forgive-before-use": (EDGES, "event.inst < last", "false"),
-    "loans-need-no-holder": ("driver/across.rs", "holdings.holds(value)", "true"),
+    "loans-need-no-holder": (HOLDINGS, "value == NULL", "true"),
     "classic-incref-in-loop": (SAFETY, "next == head", "false"),
     "classic-side-entries": (SAFETY, "self.inside.contains(source)", "true"),
     "classic-spare-reused": (SAFETY, "spare[site].add(incref.value, -1)", "()"),
 }
-CHECK = ("check/mod.rs", "check_moves(function)", "return Ok(())")
+# Where each of the checker's entry points is made to accept.
+CHECKS = {
+    "check/mod.rs": "order::check(function, &plan.order)",
+    "check/loans.rs": "Graph::new(function)",
+    "check/halves.rs": "Graph::new(function)",
+}
 SWITCH = """
 fn broken(name: &str) -> bool {
     static NAMES: once_cell::sync::Lazy<String> =
@@ -83,8 +95,10 @@ def build() -> Path:
         shutil.copytree(ROOT / name, COPY / name)
     for name in ("Cargo.toml", "Cargo.lock"):
         shutil.copy(ROOT / name, COPY)
-    for name, mutation in {**MUTANTS, "checker": CHECK}.items():
+    for name, mutation in MUTANTS.items():
         patch(name, *mutation)
+    for file, expression in CHECKS.items():
+        patch("checker", file, expression, "return Ok(())")
     with (COPY / "src/lib.rs").open("a") as library:
         library.write(SWITCH)
     command = "cargo test --release --test oracle --no-run --message-format=json".split()

@@ -4,6 +4,8 @@ pub mod callees;
 pub mod edges;
 pub mod owned;
 pub mod sites;
+#[cfg(test)]
+mod tests;
 
 use crate::model::{Budget, Graph, Lists, Node, OverBudget};
 

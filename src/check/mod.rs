@@ -22,6 +22,8 @@ mod order;
 mod refusal;
 mod releases;
 mod tally;
+#[cfg(test)]
+mod tests;
 
 use crate::model::{Function, Graph, Pruning};
 use claims::Owned;

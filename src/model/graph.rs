@@ -49,7 +49,8 @@ pub struct Graph {
 
 impl Graph {
     pub fn new(function: &Function) -> Graph {
-        let (mut nodes, mut first) = (Vec::new(), Vec::new());
+        let mut nodes = Vec::with_capacity(function.blocks.len() + function.selects.len());
+        let mut first = Vec::with_capacity(function.blocks.len() + 1);
         for block in all::<Block>(function.blocks.len()) {
             first.push(Node::new(nodes.len()));
             let Range { mut start, end } = function.blocks[block].events;
@@ -61,7 +62,9 @@ impl Graph {
         }
         first.push(Node::new(nodes.len()));
 
-        let (mut edges, mut successors) = (Vec::new(), Lists::with_capacity(nodes.len()));
+        let mut edges =
+            Vec::with_capacity(function.successors.total() + 2 * function.selects.len());
+        let mut successors = Lists::with_capacity(nodes.len());
         let mut last_source = vec![None; function.blocks.len()];
         for from in all::<Node>(nodes.len()) {
             let NodeFacts { block, ref events } = nodes[from];
@@ -102,19 +105,26 @@ impl Graph {
         let predecessors = successors.reversed();
         let mut graph =
             Graph { nodes, edges, successors, predecessors, postorder, reachable, first };
-        graph.find_returning_edges();
+        graph.find_returning_edges(function);
         graph
     }
 
-    fn find_returning_edges(&mut self) {
-        let count = self.nodes.len();
-        let mut normal = Lists::with_capacity(count);
-        for node in all(count) {
-            normal
-                .push(self.leaving(node).filter(|(_, edge)| !edge.fails).map(|(_, edge)| edge.to));
+    fn find_returning_edges(&mut self, function: &Function) {
+        let fails = |from: Node, to: Node| {
+            let key = (self.nodes[from].block, self.nodes[to].block);
+            self.first[key.1] == to && function.failing.binary_search(&key).is_ok()
+        };
+        let mut returns: Vec<bool> = all(self.nodes.len()).map(|node| self.is_exit(node)).collect();
+        let mut stack = Vec::with_capacity(returns.len());
+        stack.extend(all::<Node>(returns.len()).filter(|&node| returns[node]));
+        while let Some(to) = stack.pop() {
+            for &from in self.predecessors.of(to) {
+                if !returns[from] && !fails(from, to) {
+                    returns[from] = true;
+                    stack.push(from);
+                }
+            }
         }
-        let mut returns = vec![false; count];
-        normal.reversed().postorder(all(count).filter(|&node| self.is_exit(node)), &mut returns);
         for edge in &mut self.edges {
             edge.returns = !edge.fails && returns[edge.to];
         }

@@ -83,6 +83,11 @@ impl<I: Id> Lists<I> {
         self.ends.len()
     }
 
+    /// How many items the lists have together.
+    pub fn total(&self) -> usize {
+        self.items.len()
+    }
+
     /// Where the list of `id` lies among all items.
     pub fn span(&self, id: I) -> Range<usize> {
         let start = id.index().checked_sub(1).map_or(0, |before| self.ends[before]);

@@ -11,6 +11,7 @@ mod ownership;
 mod pruning;
 mod reason;
 mod stats;
+mod text;
 mod values;
 
 pub use budget::{Budget, OverBudget};
@@ -24,6 +25,8 @@ pub use pruning::Pruning;
 pub use reason::Reason;
 pub use stats::{PruneStats, subpass};
 use std::ops::Range;
+#[cfg(test)]
+pub use text::parse;
 pub use values::{Key, NULL, Origin, Values};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,3 +3,5 @@
 pub mod flow;
 pub mod pairing;
 pub mod split;
+#[cfg(test)]
+mod tests;
