@@ -1,9 +1,10 @@
 //! Judges one mode on generated modules, seed after seed, and reports.
 
-use crate::generate;
+use crate::generate::{self, Family};
 use crate::judge::{Fault, Kind, Step, Tally, Trial};
 use crate::llvm::{Context, Module};
 use crate::shrink::shrink;
+use crate::stock;
 use fastrand::Rng;
 use refprune::{Mode, Options};
 use std::collections::BTreeMap;
@@ -34,14 +35,35 @@ pub struct Sample<'a> {
     pub text: String,
     pub steps: Vec<Step>,
     pub trial: Trial<'a>,
+    reference: Reference,
+}
+
+/// What the pruned code must be as good as.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reference {
+    Unpruned,
+    Stock,
 }
 
 impl<'a> Sample<'a> {
-    pub fn new(seed: u64, options: &'a Options) -> Self {
+    pub fn new(seed: u64, options: &'a Options, family: Family, reference: Reference) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let (text, code) = generate::module(&mut rng);
-        let trial = Trial { options, seed, inputs: INPUTS, code };
-        Self { text, steps: steps(&mut rng, options.mode), trial }
+        let (text, code) = generate::module(&mut rng, family, reference);
+        let trial = Trial::new(options, seed, INPUTS, code);
+        Self { text, steps: steps(&mut rng, options.mode), trial, reference }
+    }
+
+    fn judge(
+        &self,
+        trial: &Trial,
+        module: &Module,
+        steps: &[Step],
+        tally: &mut Tally,
+    ) -> Result<(), Fault> {
+        match self.reference {
+            Reference::Unpruned => trial.judge(module, steps, tally),
+            Reference::Stock => stock::judge(trial, module, steps, tally),
+        }
     }
 
     /// The module as the step to blame found it, shrunk, under a header that says what happens.
@@ -54,7 +76,7 @@ impl<'a> Sample<'a> {
         let step = &self.steps[fault.step..=fault.step];
         // More inputs than before, to keep code that was always right from shrinking to wrong code.
         let trial = Trial { inputs: 8 * INPUTS, ..self.trial };
-        let judge = |module: &Module| trial.judge(module, step, &mut Tally::default()).err();
+        let judge = |module: &Module| self.judge(&trial, module, step, &mut Tally::default()).err();
         let text = module.text();
         let kind = judge(&module).map(|fault| fault.kind);
         let text =
@@ -104,7 +126,7 @@ pub fn say(text: &str) {
     writeln!(std::io::stderr().lock(), "{text}").unwrap();
 }
 
-pub fn run(mode: Mode, quick_count: u64) {
+pub fn run(mode: Mode, family: Family, reference: Reference, quick_count: u64) {
     let count = setting("REFPRUNE_ORACLE_COUNT", quick_count) as usize;
     let first = setting("REFPRUNE_ORACLE_SEED", 0);
     let fail_fast = setting("REFPRUNE_ORACLE_FAIL_FAST", 0) != 0;
@@ -113,8 +135,9 @@ pub fn run(mode: Mode, quick_count: u64) {
     let (mut context, mut seeds) = (Context::new(), 0);
     while tally.functions < count && (faults.is_empty() || !fail_fast) {
         let seed = first.wrapping_add(seeds as u64);
-        let sample = Sample::new(seed, &options);
-        let judge = || sample.trial.judge(&context.parse(&sample.text), &sample.steps, &mut tally);
+        let sample = Sample::new(seed, &options, family, reference);
+        let judge =
+            || sample.judge(&sample.trial, &context.parse(&sample.text), &sample.steps, &mut tally);
         let panicked =
             Fault { kind: Kind::CannotExecute, step: 0, detail: String::new(), runs: None };
         if let Err(fault) = catch_unwind(AssertUnwindSafe(judge)).unwrap_or(Err(panicked)) {
@@ -131,12 +154,21 @@ pub fn run(mode: Mode, quick_count: u64) {
             context = Context::new();
         }
     }
-    let Tally { functions, executions, skipped_inputs, excused, refops, removed } = tally;
+    let Tally { functions, executions, skipped_inputs, excused, refops, removed, .. } = tally;
+    let Tally { allocations, avoided, rescued, rescued_by_leak, rescued_by_deletion, .. } = tally;
     let total: usize = faults.values().map(Vec::len).sum();
+    let gain = match reference {
+        Reference::Unpruned => format!(
+            "{removed} of {refops} refops removed, {avoided} of {allocations} allocations no longer run"
+        ),
+        Reference::Stock => format!(
+            "{rescued} right only once stock has pruned, of which {rescued_by_leak} need its leaks \
+             and {rescued_by_deletion} its deleting a pair on a dead object"
+        ),
+    };
     say(&format!(
-        "{mode:?}: {total} faults in {functions} functions ({seeds} seeds from {first}); {executions} executions \
-         judged, {skipped_inputs} inputs skipped, {excused} excused; \
-         {removed} of {refops} refops removed"
+        "{mode:?}, {family:?} against {reference:?}: {total} faults in {functions} functions ({seeds} seeds \
+         from {first}); {executions} executions judged, {skipped_inputs} inputs skipped, {excused} excused; {gain}"
     ));
     for (kind, seeds) in &faults {
         say(&format!(
@@ -149,5 +181,6 @@ pub fn run(mode: Mode, quick_count: u64) {
         total == 0,
         "to repeat one, set REFPRUNE_ORACLE_SEED to its seed and REFPRUNE_ORACLE_COUNT to 1"
     );
-    assert!(count < 100 || removed > 0, "nothing was pruned, so nothing was judged");
+    let judged = if reference == Reference::Stock { rescued > 0 } else { removed > 0 };
+    assert!(count < 100 || judged, "pruning made no difference, so nothing was judged");
 }

@@ -1,12 +1,15 @@
 //! Takes a module through prunings and LLVM's passes, runs it after each, and names what went wrong.
 
-use crate::execute::{Function, Input, Machine, Program, Run, Stop, describe, lower};
+use crate::execute::{Function, Input, Machine, Program, Run, Stop, World, describe, lower};
 use crate::llvm::Module;
-use refprune::{Options, Outcome, prune_function, prune_module};
+use refprune::{Mode, Options, Outcome, prune_function, prune_module};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// A run that needs more branches and calls than this before pruning is not judged.
-const FUEL: usize = 400;
+pub const FUEL: usize = 400;
+
+/// Whether flow mode must leave no leak in array code, even after an error.
+const ERRORS_MUST_NOT_LEAK: bool = false;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
@@ -19,7 +22,9 @@ pub enum Step {
 pub enum Kind {
     UseAfterFree,
     DoubleFree,
-    /// A bad pointer, `unreachable`, or a run that no longer ends.
+    /// A stack slot is used, or can still be reached, after its frame or its lifetime ended.
+    DeadStack,
+    /// A bad pointer, a false `tail` or `nonnull`, `unreachable`, or a run that no longer ends.
     Undefined,
     /// A reference outlives the call without its count.
     Uncounted,
@@ -29,7 +34,12 @@ pub enum Kind {
     /// A count ends lower, and no function left by an error exit.
     LowerCount,
     ErrorExitLeaksMore,
+    /// A reference is left over after an error. See `ERRORS_MUST_NOT_LEAK`.
+    ErrorExitLeaks,
     MoreRefops,
+    MoreAllocations,
+    /// A run is right after the C++'s pruning, and after ours it is faulty or has another result.
+    WorseThanStock,
     InvalidModule,
     RejectedPlan,
     /// Code that should be right on every input was faulty before any pruning.
@@ -52,7 +62,7 @@ pub struct Fault {
     pub runs: Option<Box<[Run; 2]>>,
 }
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Tally {
     /// Functions that ran in at least one judged run.
     pub functions: usize,
@@ -62,6 +72,13 @@ pub struct Tally {
     pub excused: usize,
     pub refops: usize,
     pub removed: isize,
+    /// The arrays that judged runs put on the heap at first, and how many of them no longer are.
+    pub allocations: usize,
+    pub avoided: usize,
+    /// Runs that are faulty until the C++ prunes them, and those of them that `stock` excuses.
+    pub rescued: usize,
+    pub rescued_by_leak: usize,
+    pub rescued_by_deletion: usize,
 }
 
 /// What may be expected of a module before it is pruned.
@@ -69,6 +86,8 @@ pub struct Tally {
 pub enum Code {
     /// It is right on every input.
     NumbaLike,
+    /// As `NumbaLike`, and it leaks only by leaving a function with an error.
+    Arrays,
     /// Only its fault-free runs are judged.
     Written,
     /// As `Written`, but a run is excused if the unpruned code is itself faulty once each input is
@@ -84,6 +103,8 @@ pub struct Trial<'a> {
     pub seed: u64,
     pub inputs: u64,
     pub code: Code,
+    /// Whether any leak after an error is a fault, once the module has been pruned as a whole.
+    pub errors_must_not_leak: bool,
 }
 
 struct Case {
@@ -91,7 +112,18 @@ struct Case {
     last: Run,
 }
 
-impl Trial<'_> {
+impl<'o> Trial<'o> {
+    pub fn new(options: &'o Options, seed: u64, inputs: u64, code: Code) -> Self {
+        let errors_must_not_leak =
+            ERRORS_MUST_NOT_LEAK && options.mode == Mode::Flow && code == Code::Arrays;
+        Self { options, seed, inputs, code, errors_must_not_leak }
+    }
+
+    pub fn each_input(&self) -> impl Iterator<Item = Input> {
+        let mut rng = fastrand::Rng::with_seed(self.seed);
+        (0..self.inputs).map(move |_| Input { seed: rng.u64(..), world: World::Plain })
+    }
+
     /// Carries out a step. Fails if the pruner itself reports a bug.
     pub fn apply(&self, module: &Module, step: &Step) -> Result<(), Kind> {
         let admitted = |outcome: Outcome| match outcome {
@@ -157,19 +189,26 @@ impl Trial<'_> {
                 let function = function
                     .ok_or_else(|| fault(Kind::InvalidModule, format!("@{name} is gone"), None))?;
                 for Case { input, last } in std::mem::take(cases) {
-                    let run = machine.run(&program, function, input, 10 * FUEL);
-                    tally.executions += usize::from(prunes);
-                    let changed = run.stop.is_some() || run.result != last.result;
+                    let mut run = machine.run(&program, function, input, 10 * FUEL);
+                    // An error exit is still one after its function was inlined.
+                    run.error_exit |= last.error_exit;
                     let kind = if prunes {
-                        compare(&last, &run)
+                        tally.executions += 1;
+                        tally.avoided += last.allocations.saturating_sub(run.allocations);
+                        let strict = self.errors_must_not_leak && *step == Step::PruneModule;
+                        let leaks = strict && run.error_exit && run.remains.leaked;
+                        compare(&last, &run).or(leaks.then_some(Kind::ErrorExitLeaks))
                     } else {
+                        // LLVM may drop and reorder stores, so the effects are not compared.
+                        let same = Run { effects: last.effects, ..run.clone() };
+                        let changed = run.stop.is_some() || same.differs_from(&last);
                         changed.then_some(Kind::ChangedByLlvm)
                     };
                     let Some(kind) = kind else {
                         cases.push(Case { input, last: run });
                         continue;
                     };
-                    let apart = Input { apart: true, ..input };
+                    let apart = Input { world: World::Apart, ..input };
                     if self.code != Code::Wild
                         || machine.run(&original, first, apart, FUEL).stop.is_none()
                     {
@@ -195,13 +234,18 @@ impl Trial<'_> {
     ) -> Result<Vec<(&'a Function, Vec<Case>)>, Fault> {
         let (mut functions, mut ran) = (Vec::new(), 0u64);
         for (index, function) in program.functions.iter().enumerate().filter(|(_, f)| f.exported) {
-            let mut rng = fastrand::Rng::with_seed(self.seed);
             let mut cases = Vec::new();
-            for input in (0..self.inputs).map(|_| Input { seed: rng.u64(..), apart: false }) {
+            for input in self.each_input() {
                 let last = machine.run(program, function, input, FUEL);
                 match last.stop {
-                    None => cases.push(Case { input, last }),
-                    Some(stop) if self.code == Code::NumbaLike && stop != Stop::OutOfFuel => {
+                    None => {
+                        tally.allocations += last.allocations;
+                        cases.push(Case { input, last });
+                    }
+                    Some(stop)
+                        if matches!(self.code, Code::NumbaLike | Code::Arrays)
+                            && stop != Stop::OutOfFuel =>
+                    {
                         let detail = format!("{stop:?} in {}", describe(function, input));
                         return Err(Fault { kind: Kind::FaultyInput, step: 0, detail, runs: None });
                     }
@@ -217,26 +261,32 @@ impl Trial<'_> {
 }
 
 /// When an object is freed does not matter, only that nothing touches it afterwards. An error exit
-/// may leak less than it did, provided that every reference which remains has its count.
+/// may leak less than it did, and so may an array that left the heap, provided that every reference
+/// which remains has its count.
 fn compare(before: &Run, after: &Run) -> Option<Kind> {
-    let counts = || before.counts.iter().zip(&after.counts);
+    let counts = before.remains.paired_counts(&after.remains);
     Some(match after.stop {
         Some(Stop::UseAfterFree(_)) => Kind::UseAfterFree,
         Some(Stop::DoubleFree(_)) => Kind::DoubleFree,
-        Some(Stop::Undefined | Stop::OutOfFuel) => Kind::Undefined,
+        Some(Stop::DeadStack) => Kind::DeadStack,
         Some(Stop::Uncounted) => Kind::Uncounted,
-        None if (before.result, before.effects) != (after.result, after.effects) => {
-            Kind::DifferentResult
-        }
-        None if counts().any(|(old, new)| new > old) => {
+        Some(_) => Kind::Undefined,
+        None if before.raced || after.raced => return None,
+        None if after.differs_from(before) => Kind::DifferentResult,
+        None if counts.iter().any(|(old, new)| new > old) => {
             if before.error_exit {
                 Kind::ErrorExitLeaksMore
             } else {
                 Kind::Leak
             }
         }
+        None if after.allocations > before.allocations => Kind::MoreAllocations,
         None if before.error_exit => return None,
-        None if before.counts != after.counts => Kind::LowerCount,
+        None if after.allocations == before.allocations
+            && counts.iter().any(|(old, new)| new < old) =>
+        {
+            Kind::LowerCount
+        }
         None if after.increfs + after.decrefs > before.increfs + before.decrefs => Kind::MoreRefops,
         None => return None,
     })

@@ -7,11 +7,13 @@ use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use llvm_sys::core::*;
 use llvm_sys::error::LLVMGetErrorMessage;
 use llvm_sys::ir_reader::LLVMParseIRInContext2;
+use llvm_sys::linker::LLVMLinkModules2;
 use llvm_sys::prelude::*;
 use llvm_sys::transforms::pass_builder::*;
 use std::ffi::{CStr, CString, c_char};
 use std::iter::successors;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
 
 pub struct Context(LLVMContextRef);
@@ -69,6 +71,18 @@ impl Module<'_> {
         }
     }
 
+    /// Deletes every function that has a body, and takes those of `other`.
+    pub fn replace_bodies(&self, other: Self) {
+        for function in self.functions().collect::<Vec<_>>() {
+            unsafe {
+                LLVMReplaceAllUsesWith(function, LLVMGetPoison(LLVMTypeOf(function)));
+                LLVMDeleteFunction(function);
+            }
+        }
+        // Linking consumes `other`.
+        assert_eq!(unsafe { LLVMLinkModules2(self.raw, ManuallyDrop::new(other).raw) }, 0);
+    }
+
     /// The functions that have a body.
     pub fn functions(&self) -> impl Iterator<Item = LLVMValueRef> {
         chain(unsafe { LLVMGetFirstFunction(self.raw) }, LLVMGetNextFunction)
@@ -82,6 +96,12 @@ impl Module<'_> {
 
     pub fn instructions(&self) -> impl Iterator<Item = LLVMValueRef> {
         self.functions().flat_map(blocks).flat_map(instructions)
+    }
+}
+
+impl Clone for Module<'_> {
+    fn clone(&self) -> Self {
+        Self { raw: unsafe { LLVMCloneModule(self.raw) }, context: PhantomData }
     }
 }
 

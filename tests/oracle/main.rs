@@ -10,6 +10,11 @@
 //! | `REFPRUNE_ORACLE_SEED` | the first seed; each makes one module of two to five functions |
 //! | `REFPRUNE_ORACLE_FAIL_FAST=1` | stop at the first fault, without shrinking it |
 //!
+//! `judge` says what a pruning must keep, `stock` what it must keep of the C++'s luck, and `execute`
+//! how code runs. `model` shows on written code that right changes pass and wrong ones do not.
+//!
+//! Every case in `tests/ir` runs too, unless its header has a line `; Oracle: cannot run, as ...`.
+//!
 //! The first fault of each kind is printed as a shrunk module, with its seed and its input.
 
 #![allow(unsafe_code, clippy::undocumented_unsafe_blocks)] // `llvm` gives the one reason for all.
@@ -19,22 +24,56 @@ mod execute;
 mod generate;
 mod judge;
 mod llvm;
+mod model;
 mod shrink;
+mod stock;
 mod upstream;
 
-use campaign::Sample;
+use campaign::{Reference, Sample};
+use generate::Family;
 use judge::{Code, Step, Tally, Trial};
-use llvm::Context;
+use llvm::{Context, Module};
 use refprune::{Mode, Options};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 #[test]
 fn classic_is_right_on_generated_code() {
-    campaign::run(Mode::Classic, 20_000);
+    campaign::run(Mode::Classic, Family::Objects, Reference::Unpruned, 20_000);
 }
 
 #[test]
 fn flow_is_right_on_generated_code() {
-    campaign::run(Mode::Flow, 8_000);
+    campaign::run(Mode::Flow, Family::Objects, Reference::Unpruned, 8_000);
+}
+
+#[test]
+fn classic_is_right_when_another_thread_runs() {
+    campaign::run(Mode::Classic, Family::Threads, Reference::Unpruned, 2_000);
+}
+
+#[test]
+fn flow_is_right_when_another_thread_runs() {
+    campaign::run(Mode::Flow, Family::Threads, Reference::Unpruned, 1_500);
+}
+
+#[test]
+fn flow_is_right_on_array_code() {
+    campaign::run(Mode::Flow, Family::Arrays, Reference::Unpruned, 2_000);
+}
+
+#[test]
+fn classic_is_right_where_stock_is() {
+    campaign::run(Mode::Classic, Family::Objects, Reference::Stock, 4_000);
+}
+
+#[test]
+fn flow_is_right_where_stock_is() {
+    campaign::run(Mode::Flow, Family::Objects, Reference::Stock, 4_000);
+}
+
+#[test]
+fn flow_is_right_where_stock_is_on_array_code() {
+    campaign::run(Mode::Flow, Family::Arrays, Reference::Stock, 1_000);
 }
 
 #[test]
@@ -42,7 +81,7 @@ fn upstream_shows_each_fault_on_generated_code() {
     let (context, options) = (Context::new(), Options::new(Mode::Upstream));
     let mut first_seeds = [None; 6];
     for seed in 0..50_000 {
-        let sample = Sample::new(seed, &options);
+        let sample = Sample::new(seed, &options, Family::Objects, Reference::Unpruned);
         let module = context.parse(&sample.text);
         if sample.trial.judge(&module, &[Step::PruneModule], &mut Tally::default()).is_ok() {
             continue;
@@ -76,26 +115,40 @@ fn cases(prefixes: &[&str]) -> Vec<(String, String)> {
 
 /// A written case is right only on the heaps that its author had in mind, so many are tried.
 fn written(options: &Options) -> Trial<'_> {
-    Trial { options, seed: 0, inputs: 2_000, code: Code::Written }
+    Trial::new(options, 0, 2_000, Code::Written)
+}
+
+const CANNOT_RUN: &str = "; Oracle: cannot run, as ";
+
+/// How many functions have a run without a fault. `None` if the executor lacks part of the module.
+fn runnable(module: &Module) -> Option<usize> {
+    let (options, mut tally) = (Options::new(Mode::Classic), Tally::default());
+    let run = || written(&options).judge(module, &[], &mut tally);
+    catch_unwind(AssertUnwindSafe(run)).ok().map(|_| tally.functions)
 }
 
 #[test]
 fn written_cases_run_as_before() {
     let (context, mut faults) = (Context::new(), String::new());
-    for (name, text) in cases(&["across_", "fault_", "trap_", "missed_"]) {
+    for (name, text) in cases(&[""]) {
+        let excused = text.lines().any(|line| line.starts_with(CANNOT_RUN));
+        let module = context.parse(&text);
+        let runnable = runnable(&module);
+        match (runnable == Some(module.functions().count()), excused) {
+            (true, true) => faults += &format!("{name} can run, though it says that it cannot\n"),
+            (false, false) => faults += &format!("{name} must run, or say `{CANNOT_RUN}...`\n"),
+            _ => {}
+        }
+        if runnable.is_none() {
+            continue;
+        }
         for mode in [Mode::Classic, Mode::Flow] {
             for first in [Step::PruneFunctions, Step::PruneModule] {
-                let (module, mut tally) = (context.parse(&text), Tally::default());
-                let functions = module.functions().count();
-                let steps = [first, Step::PruneModule];
-                if let Err(fault) = written(&Options::new(mode)).judge(&module, &steps, &mut tally)
-                {
+                let (options, steps) = (Options::new(mode), [first, Step::PruneModule]);
+                let (trial, module) = (written(&options), context.parse(&text));
+                if let Err(fault) = trial.judge(&module, &steps, &mut Tally::default()) {
                     faults += &format!("{name}, {mode:?}, {:?}: {fault}\n", steps[fault.step]);
                 }
-                assert_eq!(
-                    tally.functions, functions,
-                    "{name} has a function that is faulty on every input"
-                );
             }
         }
     }

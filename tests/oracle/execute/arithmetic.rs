@@ -21,6 +21,8 @@ pub fn instruction(opcode: LLVMOpcode) -> Option<Operation> {
         LLVMMul => |a, b, _| a.wrapping_mul(b),
         LLVMUDiv => |a, b, _| a / b,
         LLVMURem => |a, b, _| a % b,
+        LLVMSDiv => |a, b, n| signed(a, n).wrapping_div(signed(b, n)) as u64,
+        LLVMSRem => |a, b, n| signed(a, n).wrapping_rem(signed(b, n)) as u64,
         LLVMAnd => |a, b, _| a & b,
         LLVMOr => |a, b, _| a | b,
         LLVMXor => |a, b, _| a ^ b,

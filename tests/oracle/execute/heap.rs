@@ -1,33 +1,22 @@
-//! The model of memory and reference counts.
+//! The model of the heap and of reference counts.
 //!
-//! An object is 32 bytes: one item `{meminfo, data}` that it owns, an `i64` of payload, and its own
-//! data pointer, where NRT keeps it. The count is held apart. Objects are numbered in the order of
-//! their allocation and never reused, so two runs of one program can be compared object by object.
+//! A meminfo is 32 bytes: one item `{meminfo, data}`, an `i64` of payload, and its data pointer,
+//! where NRT keeps it. The count is held apart. There are two kinds:
+//!
+//! - An *object's* data is those same bytes. If it has a destructor, it owns its item.
+//! - An *array* has a data area of the size that was asked for, filled with zeros.
+//!
+//! Each kind is numbered in the order of allocation. No pass moves an object, so two runs of one
+//! program can be compared object by object. That does not hold for arrays: see `remains`.
 
-const OBJECTS: u64 = 1 << 40;
-const STACK: u64 = 1 << 41;
-/// Marks a data pointer: it reaches the same bytes as the meminfo, but is no operand for a refop.
-pub const DATA: u64 = 1 << 42;
-const STRIDE: u64 = 256;
+use super::Stop;
+use super::address::{self, DATA, EMPTY, Region};
+use super::stack::Stack;
+use std::ops::Range;
+
 pub const PAYLOAD: u64 = 16;
-/// `@empty`: the data of a constant array, whose meminfo is null.
-pub const EMPTY: u64 = OBJECTS | DATA;
-/// Any other global.
-pub const GLOBAL: u64 = EMPTY + STRIDE;
-/// An undefined pointer, and the content of a new stack slot.
-pub const GARBAGE: u64 = 0xAAAA_AAAA_AAAA_AAAA;
-
-/// Why a run did not finish.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Stop {
-    UseAfterFree(FreedBy),
-    DoubleFree(FreedBy),
-    /// A bad pointer, or `unreachable`.
-    Undefined,
-    /// At the exit, more references to an object exist than its count says.
-    Uncounted,
-    OutOfFuel,
-}
+/// The allocation of a larger array fails.
+const LARGEST_ARRAY: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FreedBy {
@@ -35,39 +24,69 @@ pub enum FreedBy {
     Helper,
 }
 
-struct Object {
-    bytes: [u8; 32],
-    count: u32,
+pub struct MemInfo {
+    header: Range<usize>,
+    data: Range<usize>,
+    pub count: u32,
     destructor: bool,
-    freed: Option<FreedBy>,
+    pub freed: Option<FreedBy>,
 }
 
 #[derive(Default)]
 pub struct Heap {
-    objects: Vec<Object>,
-    pub stack: Vec<u8>,
+    pub objects: Vec<MemInfo>,
+    pub arrays: Vec<MemInfo>,
+    bytes: Vec<u8>,
+    pub stack: Stack,
     /// References that the caller holds throughout.
     pub held: Vec<u64>,
     /// References that unknown code holds, until it is asked to drop them.
     pub kept: Vec<u64>,
+    /// The containers that another thread empties when it gets to run.
+    pub shared: Vec<u64>,
+    pub other_thread_ran: bool,
+    /// Makes decrefs do nothing, so that code with wrong counts runs to its end.
+    pub immortal: bool,
 }
 
 impl Heap {
     pub fn reset(&mut self) {
         self.objects.clear();
-        self.stack.clear();
+        self.arrays.clear();
+        self.bytes.clear();
+        self.stack.reset();
         self.held.clear();
         self.kept.clear();
+        self.shared.clear();
+        (self.other_thread_ran, self.immortal) = (false, false);
         self.allocate(false); // EMPTY
         self.allocate(false); // GLOBAL
     }
 
+    fn header(&mut self, meminfo: u64) -> Range<usize> {
+        let start = self.bytes.len();
+        self.bytes.extend([0, EMPTY, 0, meminfo | DATA].map(u64::to_le_bytes).as_flattened());
+        start..self.bytes.len()
+    }
+
     pub fn allocate(&mut self, destructor: bool) -> u64 {
-        let meminfo = OBJECTS + self.objects.len() as u64 * STRIDE;
-        let mut bytes = [0; 32];
-        bytes[8..16].copy_from_slice(&EMPTY.to_le_bytes());
-        bytes[24..].copy_from_slice(&(meminfo | DATA).to_le_bytes());
-        self.objects.push(Object { bytes, count: 1, destructor, freed: None });
+        let meminfo = Region::Objects.address(self.objects.len());
+        let header = self.header(meminfo);
+        let data = header.clone();
+        self.objects.push(MemInfo { header, data, count: 1, destructor, freed: None });
+        meminfo
+    }
+
+    /// Null if `size` is too large.
+    pub fn allocate_array(&mut self, size: u64) -> u64 {
+        if size > LARGEST_ARRAY {
+            return 0;
+        }
+        let meminfo = Region::Arrays.address(self.arrays.len());
+        let header = self.header(meminfo);
+        let data = header.end..header.end + size as usize;
+        self.bytes.resize(data.end, 0);
+        self.arrays.push(MemInfo { header, data, count: 1, destructor: false, freed: None });
         meminfo
     }
 
@@ -77,33 +96,35 @@ impl Heap {
         self.set_item(container, [item, item | DATA]).and(Ok([container, item]))
     }
 
-    pub fn push_slot(&mut self, size: usize) -> u64 {
-        let top = self.stack.len();
-        self.stack.resize(top + size, GARBAGE as u8);
-        STACK + top as u64
+    /// The object or array that `address` points into.
+    pub fn find(&self, address: u64) -> Option<&MemInfo> {
+        match Region::of(address)? {
+            Region::Objects => self.objects.get(address::index(address)),
+            Region::Arrays => self.arrays.get(address::index(address)),
+            Region::Stack => None,
+        }
     }
 
-    pub fn on_stack(address: u64) -> bool {
-        address & !(u32::MAX as u64) == STACK
+    pub fn is_meminfo(&self, word: u64) -> bool {
+        word & DATA == 0 && address::offset(word) == 0 && self.find(word).is_some()
     }
 
-    fn index(&self, address: u64) -> Option<usize> {
-        let index = ((address & !DATA).wrapping_sub(OBJECTS) / STRIDE) as usize;
-        (index < self.objects.len()).then_some(index)
+    /// The whole words of its data.
+    pub fn words(&self, of: &MemInfo) -> impl Iterator<Item = u64> {
+        self.bytes[of.data.clone()].as_chunks().0.iter().map(|&word| u64::from_le_bytes(word))
     }
 
     pub fn bytes(&mut self, address: u64, size: usize) -> Result<&mut [u8], Stop> {
-        let (bytes, start) = if Self::on_stack(address) {
-            (&mut self.stack[..], address - STACK)
-        } else {
-            let index = self.index(address).ok_or(Stop::Undefined)?;
-            let object = &mut self.objects[index];
-            if let Some(by) = object.freed {
-                return Err(Stop::UseAfterFree(by));
-            }
-            (&mut object.bytes[..], address % STRIDE)
-        };
-        bytes.get_mut(start as usize..start as usize + size).ok_or(Stop::Undefined)
+        if Region::of(address) == Some(Region::Stack) {
+            return self.stack.rest(address)?.get_mut(..size).ok_or(Stop::Undefined);
+        }
+        let found = self.find(address).ok_or(Stop::Undefined)?;
+        if let Some(by) = found.freed {
+            return Err(Stop::UseAfterFree(by));
+        }
+        let area = if address & DATA == 0 { found.header.clone() } else { found.data.clone() };
+        let rest = self.bytes[area].get_mut(address::offset(address)..);
+        rest.and_then(|rest| rest.get_mut(..size)).ok_or(Stop::Undefined)
     }
 
     pub fn load(&mut self, address: u64, size: usize) -> Result<u64, Stop> {
@@ -126,16 +147,29 @@ impl Heap {
         self.store(address + 8, 8, data)
     }
 
-    fn meminfo_index(&self, meminfo: u64) -> Option<usize> {
-        self.index(meminfo).filter(|_| meminfo & (DATA | (STRIDE - 1)) == 0)
+    pub fn counted(&mut self, meminfo: u64) -> Result<&mut MemInfo, Stop> {
+        if !self.is_meminfo(meminfo) {
+            return Err(Stop::Undefined);
+        }
+        let is_array = Region::of(meminfo) == Some(Region::Arrays);
+        let all = if is_array { &mut self.arrays } else { &mut self.objects };
+        Ok(&mut all[address::index(meminfo)])
     }
 
-    fn counted(&mut self, meminfo: u64) -> Result<&mut Object, Stop> {
-        let index = self.meminfo_index(meminfo);
-        Ok(&mut self.objects[index.ok_or(Stop::Undefined)?])
+    /// A meminfo on the stack has a small count in its first word, which must not reach zero.
+    fn count_on_stack(&mut self, meminfo: u64, change: i64) -> Result<(), Stop> {
+        let (old, sane) = (self.load(meminfo, 8)?, 1..100);
+        let new = old.wrapping_add_signed(change);
+        if !sane.contains(&old) || !sane.contains(&new) {
+            return Err(Stop::Undefined);
+        }
+        self.store(meminfo, 8, new)
     }
 
     pub fn incref(&mut self, meminfo: u64) -> Result<(), Stop> {
+        if Region::of(meminfo) == Some(Region::Stack) {
+            return self.count_on_stack(meminfo, 1);
+        }
         if meminfo != 0 {
             let object = self.counted(meminfo)?;
             if let Some(by) = object.freed {
@@ -147,7 +181,10 @@ impl Heap {
     }
 
     pub fn decref(&mut self, mut meminfo: u64, by: FreedBy) -> Result<(), Stop> {
-        while meminfo != 0 {
+        if Region::of(meminfo) == Some(Region::Stack) {
+            return self.count_on_stack(meminfo, -1);
+        }
+        while meminfo != 0 && !self.immortal {
             let object = self.counted(meminfo)?;
             if let Some(by) = object.freed {
                 return Err(Stop::DoubleFree(by));
@@ -156,51 +193,25 @@ impl Heap {
             if object.count > 0 {
                 break;
             }
-            object.freed = Some(by);
-            meminfo = if object.destructor { object.item() } else { 0 };
+            let item = if object.destructor { self.load(meminfo, 8)? } else { 0 };
+            self.counted(meminfo)?.freed = Some(by);
+            meminfo = item;
         }
         Ok(())
     }
 
-    pub fn count(&mut self, meminfo: u64) -> Result<u32, Stop> {
-        Ok(self.counted(meminfo)?.count)
-    }
-
-    pub fn counts(&self) -> Vec<u32> {
-        self.objects.iter().map(|object| object.count).collect()
+    pub fn drop_kept(&mut self) -> Result<(), Stop> {
+        while let Some(meminfo) = self.kept.pop() {
+            self.decref(meminfo, FreedBy::Helper)?;
+        }
+        Ok(())
     }
 
     /// Each object that has an item, with that item.
     pub fn owners(&self) -> impl Iterator<Item = [u64; 2]> {
-        let pairs =
-            (0..).zip(&self.objects).map(|(i, object)| [OBJECTS + i * STRIDE, object.item()]);
-        pairs.filter(|pair| pair[1] != 0)
-    }
-
-    /// Checks that every reference which outlives the call has its count.
-    pub fn audit(&self) -> Result<(), Stop> {
-        let mut spare = self.counts();
-        let live = self.objects.iter().filter(|object| object.freed.is_none());
-        let references = live.map(Object::item).chain(self.held.iter().chain(&self.kept).copied());
-        for index in references.filter_map(|meminfo| self.meminfo_index(meminfo)) {
-            spare[index] = spare[index].checked_sub(1).ok_or(Stop::Uncounted)?;
-        }
-        Ok(())
-    }
-}
-
-impl Object {
-    fn item(&self) -> u64 {
-        u64::from_le_bytes(self.bytes[..8].try_into().unwrap())
-    }
-}
-
-/// Names a word of an input: `o2` is the first object after the globals.
-pub fn describe(word: u64) -> String {
-    match word {
-        EMPTY => "@empty".into(),
-        _ if Heap::on_stack(word) => "slot".into(),
-        _ if word & OBJECTS != 0 && word < 2 * DATA => format!("o{}", word as u32 as u64 / STRIDE),
-        _ => word.to_string(),
+        self.objects.iter().enumerate().filter_map(|(index, object)| {
+            let item = self.words(object).next().filter(|&item| item != 0)?;
+            Some([Region::Objects.address(index), item])
+        })
     }
 }

@@ -3,9 +3,14 @@
 //! Every argument is alive on entry. Some are held by the caller, and others only by another object
 //! or by unknown code, so the call can free them. Arguments may alias and own each other.
 
+use super::address::{self, DATA, EMPTY};
 use super::arithmetic::mask;
-use super::heap::{self, DATA, EMPTY, FreedBy, Heap, PAYLOAD, Stop};
+use super::heap::{FreedBy, Heap, PAYLOAD};
+use super::{Stop, stack};
 use fastrand::Rng;
+
+/// The bytes at `%retptr`, and at `%excinfo`.
+pub const SLOT_SIZE: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Parameter {
@@ -14,8 +19,14 @@ pub enum Parameter {
     /// `%excinfo`
     Exception,
     Object,
-    /// `%NAME.data`: the data pointer of the object before it.
+    /// `%NAME.array`: an array of `i64`s that the caller holds.
+    Array,
+    /// `%NAME.data`: the data pointer of the object or array before it.
     Data,
+    /// `%NAME.length`: the number of elements in the array two places before it.
+    Length,
+    /// `%box`: the data of a container that the caller holds, whose item is an array.
+    Box,
     /// `%tape`: random bits, which a generated function consumes to make its decisions.
     Tape,
     Integer(u32),
@@ -25,8 +36,17 @@ pub enum Parameter {
 #[derive(Clone, Copy)]
 pub struct Input {
     pub seed: u64,
+    pub world: World,
+}
+
+/// Ways to vary an input, which tell why a run went as it did.
+#[derive(Clone, Copy, PartialEq)]
+pub enum World {
+    Plain,
     /// Keeps the other arguments, but gives each pointer an object and an item of its own.
-    pub apart: bool,
+    Apart,
+    /// Nothing is ever freed.
+    Immortal,
 }
 
 pub fn arguments(
@@ -49,7 +69,7 @@ pub fn arguments(
         }
     }
     for &object in objects.iter() {
-        if heap.count(object)? > 1 && (fragile || rng.bool()) {
+        if heap.counted(object)?.count > 1 && (fragile || rng.bool()) {
             heap.decref(object, FreedBy::Helper)?;
         } else if rng.bool() {
             heap.kept.push(object);
@@ -57,19 +77,42 @@ pub fn arguments(
             heap.held.push(object);
         }
     }
+    if input.seed.is_multiple_of(2) {
+        heap.shared.extend(objects.iter());
+    }
+    heap.immortal = input.world == World::Immortal;
     let mut arguments: Vec<u64> = Vec::with_capacity(parameters.len());
     for (i, parameter) in parameters.iter().enumerate() {
         let has_data = parameters.get(i + 1) == Some(&Parameter::Data);
         arguments.push(match *parameter {
             Parameter::Result | Parameter::Exception => {
-                let slot = heap.push_slot(64);
-                heap.bytes(slot, 64)?.fill(0);
+                let slot = heap.stack.push(SLOT_SIZE, 8, stack::OUTSIDE);
+                heap.bytes(slot, SLOT_SIZE)?.fill(0);
                 slot
             }
             Parameter::Object if has_data && rng.u8(..16) == 0 => 0,
             Parameter::Object => {
                 let shared = objects[rng.usize(..objects.len())];
-                if input.apart { held_container(heap)? } else { shared }
+                if input.world == World::Apart { held_container(heap)? } else { shared }
+            }
+            Parameter::Array
+                if i >= 3 && parameters[i - 3] == Parameter::Array && rng.u8(..4) == 0 =>
+            {
+                arguments[i - 3]
+            }
+            Parameter::Array => {
+                let array = filled_array(heap, &mut rng)?;
+                heap.held.push(array);
+                array
+            }
+            Parameter::Length => {
+                heap.find(arguments[i - 2]).map_or(0, |array| heap.words(array).count() as u64)
+            }
+            Parameter::Box => {
+                let (container, array) = (heap.allocate(true), filled_array(heap, &mut rng)?);
+                heap.set_item(container, [array, array | DATA])?;
+                heap.held.push(container);
+                container | DATA
             }
             Parameter::Data if arguments[i - 1] == 0 => EMPTY,
             Parameter::Data => arguments[i - 1] | DATA,
@@ -83,6 +126,14 @@ pub fn arguments(
     Ok(arguments)
 }
 
+/// Mostly short, and at times too long for any buffer on the stack.
+fn filled_array(heap: &mut Heap, rng: &mut Rng) -> Result<u64, Stop> {
+    let length = if rng.u8(..8) == 0 { rng.u64(60..140) } else { rng.u64(1..=4) };
+    let array = heap.allocate_array(8 * length);
+    (0..length).try_for_each(|i| heap.store((array | DATA) + 8 * i, 8, rng.u64(..1000)))?;
+    Ok(array)
+}
+
 fn held_container(heap: &mut Heap) -> Result<u64, Stop> {
     let [container, _] = heap.allocate_container()?;
     heap.held.push(container);
@@ -93,11 +144,11 @@ fn held_container(heap: &mut Heap) -> Result<u64, Stop> {
 pub fn describe(function: &super::Function, input: Input) -> String {
     let mut heap = Heap::default();
     let list = |words: &[u64]| {
-        words.iter().map(|&word| heap::describe(word)).collect::<Vec<_>>().join(", ")
+        words.iter().map(|&word| address::describe(word)).collect::<Vec<_>>().join(", ")
     };
     let arguments = list(&arguments(&mut heap, &function.parameters, input).unwrap());
     let owners: Vec<_> =
-        heap.owners().map(|pair| pair.map(heap::describe).join(" owns ")).collect();
+        heap.owners().map(|pair| pair.map(address::describe).join(" owns ")).collect();
     let (held, kept) = (list(&heap.held), list(&heap.kept));
     format!(
         "@{}({arguments}); the caller holds [{held}], unknown code [{kept}]; {}",

@@ -2,8 +2,8 @@
 
 #![allow(unsafe_op_in_unsafe_fn)] // Nearly every line reads a handle of the borrowed module.
 
+use super::address::{EMPTY, GARBAGE, GLOBAL};
 use super::arithmetic::{self, Operation, mask};
-use super::heap::{EMPTY, GARBAGE, GLOBAL};
 use super::input::Parameter;
 use super::{Edge, Function, Op, Program, Register, runtime};
 use crate::llvm::{Module, blocks, instructions, name, operands, parameters, show};
@@ -15,12 +15,17 @@ use rustc_hash::FxHashMap;
 
 pub fn lower(module: &Module) -> Program {
     let functions: Vec<_> = module.functions().collect();
-    let tag = "numba_exception_output";
     let mut lowering = unsafe {
         let context = LLVMGetModuleContext(module.raw);
+        let tag =
+            |tag: &str| LLVMGetMDKindIDInContext(context, tag.as_ptr().cast(), tag.len() as u32);
+        let attribute =
+            |name: &str| LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
         Lowering {
             layout: LLVMGetModuleDataLayout(module.raw),
-            raise_tag: LLVMGetMDKindIDInContext(context, tag.as_ptr().cast(), tag.len() as u32),
+            raise_tag: tag("numba_exception_output"),
+            nonnull_tag: tag("nonnull"),
+            nonnull_attributes: ["nonnull", "dereferenceable"].map(attribute),
             functions: &functions,
             registers: FxHashMap::default(),
             blocks: Vec::new(),
@@ -33,6 +38,8 @@ pub fn lower(module: &Module) -> Program {
 struct Lowering<'a> {
     layout: LLVMTargetDataRef,
     raise_tag: u32,
+    nonnull_tag: u32,
+    nonnull_attributes: [u32; 2],
     functions: &'a [LLVMValueRef],
     /// The first register of each value. An aggregate has one for each scalar in it.
     registers: FxHashMap<LLVMValueRef, Register>,
@@ -202,14 +209,23 @@ impl Lowering<'_> {
         let op = match LLVMGetInstructionOpcode(i) {
             LLVMPHI | LLVMFence => return,
             LLVMCall => return self.call(i),
+            // Nothing unwinds.
+            LLVMInvoke => {
+                self.call(i);
+                Op::Switch { on: 0, cases: Vec::new(), default: self.edge(i, 0) }
+            }
             LLVMAlloca => {
                 let count = self.scalar_constant(LLVMGetOperand(i, 0));
                 let size = count * LLVMABISizeOfType(self.layout, LLVMGetAllocatedType(i));
-                Op::Alloca { to, size: size as usize }
+                Op::Alloca { to, size: size as usize, alignment: LLVMGetAlignment(i) as usize }
             }
             LLVMLoad => {
                 let at = self.operand(i, 0);
-                return self.access(false, ty, to, at, 0);
+                self.access(false, ty, to, at, 0);
+                if LLVMGetMetadata(i, self.nonnull_tag).is_null() {
+                    return;
+                }
+                Op::Promise(to)
             }
             LLVMStore => {
                 if !LLVMGetMetadata(i, self.raise_tag).is_null() {
@@ -268,7 +284,7 @@ impl Lowering<'_> {
                 }
                 None => Op::Return { from: 0, count: 0 },
             },
-            LLVMUnreachable => Op::Unreachable,
+            LLVMUnreachable | LLVMLandingPad | LLVMResume => Op::Unreachable,
             opcode => match arithmetic::instruction(opcode) {
                 Some(operation) => self.compute(i, operation, LLVMGetNumOperands(i) as u32, None),
                 None => panic!("the oracle does not know the instruction {}", show(i)),
@@ -277,7 +293,33 @@ impl Lowering<'_> {
         self.out.ops.push(op);
     }
 
+    /// A call, with the checks of what its attributes promise.
     unsafe fn call(&mut self, call: LLVMValueRef) {
+        let callee = LLVMGetCalledValue(call);
+        assert!(!LLVMIsAFunction(callee).is_null(), "the oracle cannot follow {}", show(call));
+        // Attributes number the arguments from 1, and the result is 0.
+        let kinds = self.nonnull_attributes;
+        let is_nonnull = |index| {
+            kinds.iter().any(|&kind| {
+                !LLVMGetCallSiteEnumAttribute(call, index, kind).is_null()
+                    || !LLVMGetEnumAttributeAtIndex(callee, index, kind).is_null()
+            })
+        };
+        for index in (0..LLVMGetNumArgOperands(call)).filter(|index| is_nonnull(index + 1)) {
+            let argument = self.operand(call, index);
+            self.out.ops.push(Op::Promise(argument));
+        }
+        let is_tail = !LLVMIsACallInst(call).is_null() && LLVMIsTailCall(call) != 0;
+        self.out.ops.extend(is_tail.then_some(Op::BeginTailCall));
+        self.bare_call(call);
+        self.out.ops.extend(is_tail.then_some(Op::EndTailCall));
+        if is_nonnull(0) {
+            let result = self.register(call);
+            self.out.ops.push(Op::Promise(result));
+        }
+    }
+
+    unsafe fn bare_call(&mut self, call: LLVMValueRef) {
         let (callee, count) = (LLVMGetCalledValue(call), LLVMGetNumArgOperands(call));
         let intrinsic = name(callee).strip_prefix("llvm.");
         let stem = intrinsic.map(|name| name.rsplit_once('.').map_or(name, |(stem, _)| stem));
@@ -286,12 +328,14 @@ impl Lowering<'_> {
             return self.out.ops.push(op);
         }
         let op = match (name(callee), stem) {
-            ("NRT_incref", _) => Op::Incref(self.operand(call, 0)),
-            ("NRT_decref", _) => Op::Decref(self.operand(call, 0)),
-            (
-                _,
-                Some("lifetime.start" | "lifetime.end" | "assume" | "experimental.noalias.scope"),
-            ) => return,
+            ("NRT_incref", _) if count > 0 => Op::Incref(self.operand(call, 0)),
+            ("NRT_decref", _) if count > 0 => Op::Decref(self.operand(call, 0)),
+            ("llvm.assume", _) => Op::Promise(self.operand(call, 0)),
+            (_, Some(marker @ ("lifetime.start" | "lifetime.end"))) => Op::Lifetime {
+                slot: self.operand(call, count - 1),
+                alive: marker == "lifetime.start",
+            },
+            (_, Some("experimental.noalias.scope")) => return,
             (_, Some("fshl")) => {
                 let [high, low, shift] = [0, 1, 2].map(|n| self.operand(call, n));
                 Op::Funnel {
@@ -313,7 +357,9 @@ impl Lowering<'_> {
                     Some(function) => Op::Call { to, function, arguments },
                     None => {
                         let to = (scalars(LLVMTypeOf(call)) > 0).then_some(to);
-                        Op::Helper { to, helper: runtime::helper(name), arguments }
+                        let (helper, observed) =
+                            (runtime::helper(name), runtime::is_observed(name));
+                        Op::Helper { to, helper, observed, arguments }
                     }
                 }
             }
@@ -336,6 +382,9 @@ unsafe fn parameter(value: LLVMValueRef) -> Parameter {
         (LLVMPointerTypeKind, "retptr") => Parameter::Result,
         (LLVMPointerTypeKind, "excinfo") => Parameter::Exception,
         (LLVMPointerTypeKind, name) if name.ends_with(".data") => Parameter::Data,
+        (LLVMPointerTypeKind, name) if name.ends_with(".array") => Parameter::Array,
+        (LLVMPointerTypeKind, "box") => Parameter::Box,
+        (LLVMIntegerTypeKind, name) if name.ends_with(".length") => Parameter::Length,
         (LLVMPointerTypeKind, _) => Parameter::Object,
         (LLVMIntegerTypeKind, "tape") => Parameter::Tape,
         (LLVMIntegerTypeKind, _) => Parameter::Integer(bits(ty)),

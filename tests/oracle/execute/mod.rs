@@ -1,22 +1,50 @@
 //! Runs a module against the model of counts and memory, and records what a caller could observe.
+//!
+//! Nothing in that record depends on whether an array was on the heap or on the stack. Loads and
+//! stores of arrays are checked but not recorded, so code shows what it read by storing it to a
+//! global or an object, by returning it, or by leaving it where the caller can reach it.
 
+mod address;
 mod arithmetic;
 mod heap;
 mod input;
 mod lower;
+mod remains;
 mod runtime;
+mod stack;
 
+use address::{Region, placeless};
 use arithmetic::{Operation, mask, signed};
+pub use heap::FreedBy;
 use heap::Heap;
-pub use heap::{FreedBy, Stop};
 use input::Parameter;
-pub use input::{Input, describe};
+pub use input::{Input, World, describe};
 pub use lower::lower;
+use remains::Remains;
 use rustc_hash::FxHasher;
 use std::hash::Hasher;
 use std::ops::Range;
 
 type Register = u32;
+
+/// Why a run did not finish.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stop {
+    UseAfterFree(FreedBy),
+    DoubleFree(FreedBy),
+    /// A stack slot is used, or can still be reached, after its frame or its lifetime ended.
+    DeadStack,
+    TailCallTouchesFrame,
+    /// A null pointer is marked `nonnull`, or `llvm.assume` is given false.
+    BrokenPromise,
+    /// A bad pointer, or `unreachable`.
+    Undefined,
+    /// At the exit, more references to an object exist than its count says.
+    Uncounted,
+    OutOfFuel,
+    /// A call that never returns. That is no fault: the run ends there as at a return.
+    Left,
+}
 
 enum Op {
     Incref(Register),
@@ -58,7 +86,17 @@ enum Op {
     Alloca {
         to: Register,
         size: usize,
+        alignment: usize,
     },
+    Lifetime {
+        slot: Register,
+        alive: bool,
+    },
+    /// The register is not zero.
+    Promise(Register),
+    /// These two enclose a call that is marked `tail`.
+    BeginTailCall,
+    EndTailCall,
     Load {
         to: Register,
         at: Register,
@@ -81,6 +119,7 @@ enum Op {
     Helper {
         to: Option<Register>,
         helper: runtime::Helper,
+        observed: bool,
         arguments: Vec<Register>,
     },
     Switch {
@@ -129,12 +168,15 @@ impl Program {
 #[derive(Clone, Debug, Default)]
 pub struct Run {
     pub stop: Option<Stop>,
-    /// The value returned and the first two words at `%retptr`.
-    pub result: [u64; 3],
-    /// A hash of the stores to the heap and the results of declared functions, in order.
+    /// The value returned.
+    pub result: u64,
+    /// A hash of the stores to objects and the results of declared functions, in order.
     pub effects: u64,
-    /// Each object's count at the end.
-    pub counts: Vec<u32>,
+    pub remains: Remains,
+    /// Whether another thread emptied containers, so that the result depends on when it did.
+    pub raced: bool,
+    /// The arrays that it put on the heap.
+    pub allocations: usize,
     /// Refops on null are not counted: they touch no memory.
     pub increfs: usize,
     pub decrefs: usize,
@@ -174,23 +216,39 @@ impl Machine {
         (self.fuel, self.effects) = (fuel, FxHasher::default());
         self.run.stop = self.enter(program, function, input).err();
         self.run.effects = self.effects.finish();
-        self.run.counts = self.heap.counts();
+        self.run.raced = self.heap.other_thread_ran && !self.heap.shared.is_empty();
         std::mem::take(&mut self.run)
     }
 
     fn enter(&mut self, program: &Program, function: &Function, input: Input) -> Result<(), Stop> {
         let arguments = input::arguments(&mut self.heap, &function.parameters, input).unwrap();
+        let given = self.heap.arrays.len();
         self.registers.clone_from(&function.registers);
         self.registers[..arguments.len()].copy_from_slice(&arguments);
-        let returned = self.call(program, function, 0, 0)?;
-        let value = self.registers[returned].first().copied().unwrap_or(0);
-        self.run.result[0] = value;
-        if function.parameters.first() == Some(&Parameter::Result) && value == 0 {
-            let [meminfo, data] = self.heap.item(arguments[0])?;
-            self.run.result = [value, meminfo, data];
-            self.heap.held.push(meminfo);
+        let value = match self.call(program, function, 0, 0) {
+            Err(Stop::Left) => 0,
+            returned => self.registers[returned?].first().copied().unwrap_or(0),
+        };
+        let mut results = vec![value];
+        for (&slot, parameter) in arguments.iter().zip(&function.parameters) {
+            match (parameter, value) {
+                (Parameter::Result, 0) => {
+                    for offset in (0..input::SLOT_SIZE as u64).step_by(8) {
+                        let word = self.heap.load(slot + offset, 8)?;
+                        results.push(word);
+                        if self.heap.is_meminfo(word) {
+                            self.heap.held.push(word);
+                        }
+                    }
+                }
+                (Parameter::Exception, 1..) => results.push(self.heap.load(slot, 8)?),
+                _ => {}
+            }
         }
-        self.heap.audit()
+        self.run.result = placeless(value);
+        self.run.allocations = self.heap.arrays.len() - given;
+        self.run.remains = Remains::of(&mut self.heap, &results)?;
+        Ok(())
     }
 
     /// Runs the frame that starts at register `frame`, and returns the registers of its result.
@@ -201,7 +259,7 @@ impl Machine {
         frame: usize,
         depth: usize,
     ) -> Result<Range<usize>, Stop> {
-        let stack = self.heap.stack.len();
+        let height = self.heap.stack.height();
         let (mut next, mut visited) = (0, 0u128);
         let (mut raised, mut callee_stopped) = (false, false);
         loop {
@@ -237,7 +295,14 @@ impl Machine {
                     r[to as usize] =
                         steps.chain([offset]).fold(r[base as usize], u64::wrapping_add);
                 }
-                Op::Alloca { to, size } => r[to as usize] = self.heap.push_slot(size),
+                Op::Alloca { to, size, alignment } => {
+                    r[to as usize] = self.heap.stack.push(size, alignment, depth);
+                }
+                Op::Lifetime { slot, alive } => self.heap.stack.set_alive(r[slot as usize], alive),
+                Op::Promise(value) if r[value as usize] == 0 => return Err(Stop::BrokenPromise),
+                Op::Promise(_) => {}
+                Op::BeginTailCall => self.heap.stack.in_tail_call |= 1 << depth,
+                Op::EndTailCall => self.heap.stack.in_tail_call &= !(1 << depth),
                 Op::Load { to, at, offset, bits } => {
                     let address = r[at as usize].wrapping_add(offset);
                     r[to as usize] =
@@ -246,18 +311,22 @@ impl Machine {
                 Op::Store { value, at, offset, bits } => {
                     let (address, value) = (r[at as usize].wrapping_add(offset), r[value as usize]);
                     self.heap.store(address, bits.div_ceil(8) as usize, value)?;
-                    if !Heap::on_stack(address) {
+                    let region = Region::of(address);
+                    if region == Some(Region::Objects) {
                         self.effects.write_u64(address);
-                        self.effects.write_u64(value);
-                        self.run.escaped |= self.heap.count(value).is_ok();
+                        self.effects.write_u64(placeless(value));
                     }
+                    self.run.escaped |=
+                        region != Some(Region::Stack) && self.heap.is_meminfo(value);
                 }
                 Op::Raise => (raised, self.run.tagged_raise) = (true, true),
-                Op::Helper { to, helper, ref arguments } => {
+                Op::Helper { to, helper, observed, ref arguments } => {
                     self.scratch.clear();
                     self.scratch.extend(arguments.iter().map(|&a| r[a as usize]));
                     let result = helper(&mut self.heap, &self.scratch)?;
-                    self.effects.write_u64(result + 1);
+                    if observed {
+                        self.effects.write_u64(placeless(result).wrapping_add(1));
+                    }
                     callee_stopped |= result as i32 == STOP_ITERATION;
                     if let Some(to) = to {
                         r[to as usize] = result;
@@ -306,7 +375,7 @@ impl Machine {
                             STOP_ITERATION => callee_stopped,
                             _ => true,
                         };
-                    self.heap.stack.truncate(stack);
+                    self.heap.stack.leave(height);
                     return Ok(span(frame as Register + from, count));
                 }
                 Op::Unreachable => return Err(Stop::Undefined),
@@ -315,16 +384,27 @@ impl Machine {
     }
 }
 
+impl Run {
+    /// Whether the caller can tell the two runs apart, other than by the counts.
+    pub fn differs_from(&self, other: &Run) -> bool {
+        let seen = |run: &Run| (run.result, run.effects, run.remains.contents);
+        !self.raced && !other.raced && seen(self) != seen(other)
+    }
+}
+
 impl std::fmt::Display for Run {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Run { increfs, decrefs, remains, .. } = self;
+        let refops = format!("after {increfs} increfs and {decrefs} decrefs");
         match self.stop {
-            Some(stop) => write!(f, "{stop:?}")?,
-            None => write!(f, "returns {}", self.result[0] as i32)?,
+            Some(stop) => write!(f, "{stop:?} {refops}"),
+            None => write!(
+                f,
+                "returns {} {refops}, with counts {:?} from o2 on and {:?} from a0 on",
+                self.result as i32,
+                &remains.objects[2..],
+                remains.arrays
+            ),
         }
-        let (increfs, decrefs, counts) = (self.increfs, self.decrefs, &self.counts[2..]);
-        write!(
-            f,
-            " after {increfs} increfs and {decrefs} decrefs, with counts {counts:?} from o2 on"
-        )
     }
 }

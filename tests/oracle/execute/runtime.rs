@@ -1,12 +1,23 @@
 //! What each declared function does: NRT, Numba's C helpers, and code that the pruner cannot know.
 
-use super::heap::{DATA, EMPTY, FreedBy, GLOBAL, Heap, PAYLOAD, Stop};
+use super::Stop;
+use super::address::{DATA, EMPTY, GLOBAL};
+use super::heap::{FreedBy, Heap, PAYLOAD};
 
 pub type Helper = fn(&mut Heap, &[u64]) -> Result<u64, Stop>;
 
+/// Whether runs must agree on the calls of `name` and their results. A pass may add or drop others.
+pub fn is_observed(name: &str) -> bool {
+    let free = ["NRT_MemInfo_alloc", "NRT_MemInfo_data", "llvm."];
+    !free.iter().any(|prefix| name.starts_with(prefix)) && !name.ends_with("_random_state")
+}
+
 pub fn helper(name: &str) -> Helper {
     match name {
-        "NRT_MemInfo_alloc_aligned" | "NRT_Allocate" => |heap, _| Ok(heap.allocate(false)),
+        "NRT_MemInfo_alloc_aligned" | "NRT_MemInfo_alloc" => {
+            |heap, a| Ok(heap.allocate_array(a[0]))
+        }
+        "NRT_Allocate" => |heap, _| Ok(heap.allocate(false)),
         "NRT_MemInfo_alloc_dtor" => |heap, _| Ok(heap.allocate(true)),
         "NRT_MemInfo_data" => |heap, a| if a[0] == 0 { Ok(EMPTY) } else { heap.load(a[0] + 24, 8) },
         "NRT_MemInfo_acquire" => |heap, a| heap.incref(a[0]).and(Ok(0)),
@@ -25,21 +36,19 @@ pub fn helper(name: &str) -> Helper {
             share_item(heap, a[2], a[0])?;
             release(heap, old)
         },
-        "numba_dict_delitem" | "numba_list_delitem" | "clear" => |heap, a| {
-            let [old, _] = heap.item(a[0])?;
-            heap.set_item(a[0], [0, EMPTY])?;
-            release(heap, old)
-        },
+        "numba_dict_delitem" | "numba_list_delitem" | "clear" => |heap, a| clear(heap, a[0]),
         // Keeps the pointer without counting it: the caller supplies the reference.
         "keep" => |heap, a| {
-            heap.kept.push(a[0]);
-            Ok(0)
+            heap.kept.extend(heap.is_meminfo(a[0]).then_some(a[0]));
+            Ok((a[0] != 0).into())
         },
-        "drop_kept" | "drop_all" => |heap, _| {
-            while let Some(meminfo) = heap.kept.pop() {
-                release(heap, meminfo)?;
-            }
-            Ok(0)
+        "drop_kept" | "drop_all" => |heap, _| heap.drop_kept().and(Ok(0)),
+        _ if name.ends_with("_random_state") => random_state,
+        "next" | "llvm.experimental.deoptimize.isVoid" => |_, _| Ok(0),
+        "leave" => |_, _| Err(Stop::Left),
+        "make" => |heap, a| {
+            let array = heap.allocate(false);
+            heap.set_item(a[0], [array, array | DATA]).and(Ok(0))
         },
         "new_container" => |heap, _| Ok(heap.allocate_container()?[0]),
         // A generator's `next` frees the value that it last gave, and lends a new one at +0.
@@ -79,6 +88,26 @@ fn compiled(heap: &mut Heap, a: &[u64]) -> Result<u64, Stop> {
         _ => heap.store(a[1], 8, GLOBAL).and(Ok(1))?,
     };
     Ok(status as u32 as u64)
+}
+
+/// The first call drops the GIL. Another thread then releases all that unknown code holds, and on
+/// some inputs it also empties the containers that the call was given.
+fn random_state(heap: &mut Heap, _: &[u64]) -> Result<u64, Stop> {
+    if !std::mem::replace(&mut heap.other_thread_ran, true) {
+        heap.drop_kept()?;
+        for container in heap.shared.clone() {
+            if heap.counted(container)?.freed.is_none() {
+                clear(heap, container)?;
+            }
+        }
+    }
+    Ok(GLOBAL)
+}
+
+fn clear(heap: &mut Heap, container: u64) -> Result<u64, Stop> {
+    let [old, _] = heap.item(container)?;
+    heap.set_item(container, [0, EMPTY])?;
+    release(heap, old)
 }
 
 fn release(heap: &mut Heap, meminfo: u64) -> Result<u64, Stop> {

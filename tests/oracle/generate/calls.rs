@@ -2,10 +2,13 @@
 
 use super::builder::{Value, Value::*, ZERO};
 use super::control::Convention;
-use super::numba::{EMPTY, Function, Reference, Returns};
+use super::numba::{EMPTY, Function, GENERATOR, Reference, Returns};
 
 impl Function {
     pub fn call_function(&mut self) {
+        if self.is_generator {
+            return self.touch();
+        }
         let own = self.callees.len() - 1;
         let index = if own == 0 || self.flow.one_in(8) { own } else { self.flow.rng.usize(..own) };
         if index != own {
@@ -56,7 +59,12 @@ impl Function {
     /// Resumes a generator. Its result alone is borrowed, so the caller takes a reference.
     pub fn call_next(&mut self) {
         let operands = [self.item_slot, self.exception_slot, self.borrow().data];
-        let text = "call i32 @_ZN8__main__3gen4nextE5State(ptr $, ptr $, ptr $)";
+        let name = if self.has_generator { GENERATOR } else { "_ZN8__main__3gen4nextE5State" };
+        if self.has_generator {
+            // It may stop without a result, and the caller may go on.
+            self.store(EMPTY, self.item_slot);
+        }
+        let text = format!("call i32 @{name}(ptr $, ptr $, ptr $)");
         let status = self.flow.code.call(text, &operands);
         self.check(status);
         let item = self.load(self.item_slot);

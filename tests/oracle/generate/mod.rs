@@ -1,13 +1,19 @@
 //! Seeded generators of LLVM modules.
 
+mod array_calls;
+mod array_statements;
+mod arrays;
 mod builder;
 mod calls;
 mod control;
+mod hasty;
 mod numba;
 mod statements;
 mod wild;
 
+use crate::campaign::Reference;
 use crate::judge::Code;
+pub use arrays::OnError;
 use fastrand::Rng;
 
 const HEADER: &str = "target datalayout = \"e-i64:64-n8:16:32:64\"\n";
@@ -16,6 +22,11 @@ const HEADER: &str = "target datalayout = \"e-i64:64-n8:16:32:64\"\n";
 const DECLARATIONS: &[(&str, &str)] = &[
     ("@empty", "@empty = external global [4 x i64]"),
     ("@error", "@error = external constant i8"),
+    ("@checksum", "@checksum = external global i32"),
+    ("@llvm.memset", "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)"),
+    ("@llvm.memcpy", "declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)"),
+    ("@numba_get_np_random_state", "declare ptr @numba_get_np_random_state()"),
+    ("@NRT_MemInfo_alloc(", "declare noalias ptr @NRT_MemInfo_alloc(i64)"),
     ("@dtor", "declare void @dtor(ptr, i64, ptr)"),
     ("@NRT_decref", "declare void @NRT_decref(ptr)"),
     ("@NRT_Allocate", "declare ptr @NRT_Allocate(i64)"),
@@ -35,7 +46,7 @@ const DECLARATIONS: &[(&str, &str)] = &[
     ("@keep", "declare void @keep(ptr)"),
     ("@drop_kept", "declare void @drop_kept(i64)"),
     ("@drop_all", "declare void @drop_all()"),
-    ("4nextE", "declare i32 @_ZN8__main__3gen4nextE5State(ptr, ptr, ptr)"),
+    ("3gen4nextE", "declare i32 @_ZN8__main__3gen4nextE5State(ptr, ptr, ptr)"),
     ("@compiled", "declare i32 @compiled(ptr, ptr, ptr, ptr, i32)"),
 ];
 
@@ -45,21 +56,58 @@ const INCREFS: [&str; 2] = [
     "declare void @NRT_incref(ptr captures(address_is_null)) nofree nounwind willreturn memory(argmem: readwrite)\n",
 ];
 
-/// Three modules in four follow Numba's conventions, and the fourth is wild.
-pub fn module(rng: &mut Rng) -> (String, Code) {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Family {
+    /// Objects that own one another. Three modules in four are Numba-like, and the fourth is wild.
+    Objects,
+    /// Numba-like objects, in code that draws random numbers and so lets another thread run.
+    Threads,
+    /// Arithmetic on arrays, most of which are temporaries.
+    Arrays,
+}
+
+/// Against stock, Numba-like code also releases values too early, as Numba at times does.
+pub fn module(rng: &mut Rng, family: Family, reference: Reference) -> (String, Code) {
+    if family == Family::Arrays {
+        let on_error = if rng.u8(..8) == 0 { OnError::Release } else { OnError::Leak };
+        return array_module(rng, reference, on_error);
+    }
     let mut body = String::with_capacity(8192);
-    let code = if rng.u8(..4) > 0 { Code::NumbaLike } else { Code::Wild };
+    let code =
+        if family == Family::Objects && rng.u8(..4) == 0 { Code::Wild } else { Code::NumbaLike };
     if code == Code::NumbaLike {
-        numba::functions(rng, &mut body);
+        let mut extra = Vec::new();
+        if family == Family::Threads {
+            extra.extend([numba::Function::random_number as statements::Statement; 6]);
+        }
+        if reference == Reference::Stock {
+            extra.extend(hasty::HASTY.repeat(2));
+        }
+        numba::functions(rng, &extra, &mut body);
     } else {
         (0..4).for_each(|index| wild::function(rng, index, &mut body));
     }
-    let mut text = [HEADER, INCREFS[rng.usize(..2)]].concat();
+    (complete(&body, INCREFS[rng.usize(..2)]), code)
+}
+
+pub fn array_module(rng: &mut Rng, reference: Reference, on_error: OnError) -> (String, Code) {
+    let mut body = String::with_capacity(8192);
+    arrays::functions(rng, reference, on_error, &mut body);
+    (complete(&body, INCREFS[rng.usize(..2)]), Code::Arrays)
+}
+
+/// A module of written functions.
+pub fn around(body: &str) -> String {
+    complete(body, INCREFS[0])
+}
+
+fn complete(body: &str, incref: &str) -> String {
+    let mut text = [HEADER, incref].concat();
     for (_, declaration) in DECLARATIONS.iter().filter(|(name, _)| body.contains(name)) {
         text.extend([declaration, "\n"]);
     }
-    text.extend([&body, "!0 = !{i1 true}\n"]);
-    (text, code)
+    text.extend([body, "!0 = !{i1 true}\n"]);
+    text
 }
 
 /// Repeats each item by its weight, but leaves a random part of them out altogether: a function

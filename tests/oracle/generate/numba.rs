@@ -49,6 +49,10 @@ pub struct Function {
     pub callees: Vec<Signature>,
     /// Whether all of the module keeps Numba's convention, whatever LLVM inlines or rewrites.
     pub all_numba: bool,
+    /// Whether the module defines a generator's `next` that this function may call.
+    pub has_generator: bool,
+    /// Whether this function is that `next`.
+    pub is_generator: bool,
     pub menu: Vec<Statement>,
     /// Stack slots, for an item or a result and for a callee's exception.
     pub item_slot: Value,
@@ -62,7 +66,7 @@ pub struct Function {
     pub depth: usize,
 }
 
-pub fn functions(rng: &mut Rng, out: &mut String) {
+pub fn functions(rng: &mut Rng, extra: &[Statement], out: &mut String) {
     let count = rng.usize(2..=5);
     let signatures: Vec<_> = (0..count).map(|_| signature(rng)).collect();
     // Numba links callees in as `linkonce_odr`. They run only through their callers.
@@ -71,6 +75,10 @@ pub fn functions(rng: &mut Rng, out: &mut String) {
     let hidden = if linkage.is_empty() { 0 } else { rng.usize(1..=count / 2) };
     let all_numba =
         linkage != "internal " && signatures.iter().all(|s| s.convention == Convention::Numba);
+    let has_generator = rng.u8(..8) == 0;
+    if has_generator {
+        generator(rng, all_numba, out);
+    }
     for (index, signature) in signatures.iter().enumerate() {
         let linkage = if index < hidden { linkage } else { "" };
         write!(out, "define {linkage}{}", signature.convention.head(index)).unwrap();
@@ -84,6 +92,12 @@ pub fn functions(rng: &mut Rng, out: &mut String) {
             if is_helper { 1 } else { 1 + rng.usize(..4) + rng.usize(..4) * rng.usize(..2) };
         let flow = Control::new(rng.fork(), signature.convention, blocks);
         let mut function = Function::new(flow, signatures[..=index].into(), all_numba);
+        function.take_arguments();
+        if has_generator {
+            function.has_generator = true;
+            function.menu.extend([Function::call_next as Statement; 4]);
+        }
+        function.menu.extend(extra);
         if hidden > 0 {
             let (call, release): (Statement, Statement) =
                 (Function::call_function, Function::releasing_call);
@@ -100,6 +114,38 @@ pub fn functions(rng: &mut Rng, out: &mut String) {
         }
         function.flow.finish(out);
     }
+}
+
+pub const GENERATOR: &str = "_ZN8__main__3own4nextE5State";
+
+/// A generator's `next`. It starts from the item of its state, which its caller holds, and decides
+/// by the state's payload. It leaves its result in the state, and only lends it to the caller.
+fn generator(rng: &mut Rng, all_numba: bool, out: &mut String) {
+    let inline = if rng.bool() { " noinline" } else { "" };
+    write!(
+        out,
+        "define linkonce_odr i32 @{GENERATOR}(ptr %retptr, ptr %excinfo, ptr %state){inline}"
+    )
+    .unwrap();
+    let signature =
+        Signature { convention: Convention::Numba, arguments: 1, returns: Returns::Aggregate };
+    let flow = Control::new(rng.fork(), Convention::Numba, rng.usize(1..=3));
+    let mut function = Function::new(flow, vec![signature], all_numba);
+    function.is_generator = true;
+    function.menu.extend([Function::set_state as Statement; 3]);
+    for line in [
+        "%payload = getelementptr i8, ptr %state, i64 16",
+        "%tape = load i32, ptr %payload",
+        "%c0 = icmp ugt i32 %tape, 4",
+        "%c1 = trunc i32 %tape to i1",
+    ] {
+        function.flow.code.emit(line, &[]);
+    }
+    let item = function.load(Text("%state"));
+    function.incref(item);
+    function.set(0, item);
+    function.body();
+    function.flow.finish(out);
 }
 
 const ARGUMENTS: [(&str, &str); 3] =
@@ -140,15 +186,52 @@ impl Function {
             flow,
             callees,
             all_numba,
+            has_generator: false,
+            is_generator: false,
             storage,
         };
-        for (variable, &(meminfo, data)) in ARGUMENTS[..arguments].iter().enumerate() {
-            let argument = function.pair(Text(meminfo), Text(data));
-            function.incref(argument);
-            function.set(variable, argument);
-        }
+        function.flow.code.emit("store ptr null, ptr $", &[function.exception_slot]);
         (arguments..function.storage.len()).for_each(|variable| function.forget(variable));
         function
+    }
+
+    fn take_arguments(&mut self) {
+        let arguments = self.callees[self.callees.len() - 1].arguments;
+        for (variable, &(meminfo, data)) in ARGUMENTS[..arguments].iter().enumerate() {
+            let argument = self.pair(Text(meminfo), Text(data));
+            self.incref(argument);
+            self.set(variable, argument);
+        }
+    }
+
+    /// Replaces the item of a generator's state.
+    fn save(&mut self, value: Reference) {
+        let old = self.load(Text("%state"));
+        self.store(value, Text("%state"));
+        self.decref(old);
+    }
+
+    fn set_state(&mut self) {
+        let value = if self.flow.rng.bool() { EMPTY } else { self.acquire() };
+        self.save(value);
+    }
+
+    fn yield_or_stop(&mut self) {
+        if self.flow.one_in(6) {
+            self.delete_all();
+            return self.flow.exit(Int(-3));
+        }
+        // The state may still own the value that it gave last.
+        let result = if self.flow.one_in(3) {
+            self.load(Text("%state"))
+        } else {
+            let result = self.acquire();
+            self.save(result);
+            result
+        };
+        self.delete_all();
+        self.store(result, Text("%retptr"));
+        self.flow.exit(Int(0));
     }
 
     /// A getter, a setter, a function that takes an item out, or one that returns its argument.
@@ -196,6 +279,9 @@ impl Function {
     }
 
     fn leave_normally(&mut self, result: Option<usize>) {
+        if self.is_generator {
+            return self.yield_or_stop();
+        }
         let returns = self.callees[self.callees.len() - 1].returns;
         let status = match self.flow.convention {
             Convention::Numba => self.flow.pick(&[0, 0, 0, 0, 0, 0, -2, -3]),

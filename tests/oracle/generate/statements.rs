@@ -140,6 +140,11 @@ impl Function {
         }
         let field = self.flow.code.pure("getelementptr i8, ptr $, i64 24", &[meminfo]);
         let data = self.flow.code.pure("load ptr, ptr $", &[field]);
+        if !destructor {
+            self.store(EMPTY, data);
+            let payload = self.flow.code.pure("getelementptr i8, ptr $, i64 16", &[data]);
+            self.flow.code.emit("store i64 0, ptr $", &[payload]);
+        }
         self.pair(meminfo, data)
     }
 
@@ -164,7 +169,7 @@ impl Function {
         }
     }
 
-    fn choose(&mut self, condition: Value, yes: Reference, no: Reference) -> Reference {
+    pub fn choose(&mut self, condition: Value, yes: Reference, no: Reference) -> Reference {
         let (text, code) = ("select i1 $, ptr $, ptr $", &mut self.flow.code);
         if self.flow.rng.u8(..4) == 0 {
             let whole = code
@@ -288,6 +293,11 @@ impl Function {
             5 if self.all_numba => code.emit("call void @drop_all()", &[]),
             _ => code.emit("call void @drop_kept(i64 0)", &[]),
         }
+    }
+
+    pub fn random_number(&mut self) {
+        let state = self.flow.code.call("call ptr @numba_get_np_random_state()", &[]);
+        self.flow.code.call("load i32, ptr $", &[state]);
     }
 
     fn give_away(&mut self) {
