@@ -1,4 +1,4 @@
-"""How the pass's time and memory grow on each family of functions in families.py.
+"""How the pass's time, memory and output grow on families.py and module_families.py.
 
 Each member is pruned in a new process, by a module pass manager, on a stack of 256 KiB.
 
@@ -6,9 +6,12 @@ time    CPU time less that of an empty manager; the least of up to 5 runs. The t
         turns on one core.
 memory  The pages that the first run touches, on a new heap that gives none back, and on its stack.
         Less than 64 KiB counts as 64 KiB in the ratio, since pages are too coarse to tell.
+output  Instructions after pruning for each one before, at the size where that is most.
 
 Our modes must take under a second at the larger size, and at most 25 times the time and 12 times
-the memory of the smaller; the exit status says if they do. The C++ is stopped at a time limit.
+the memory of the smaller, with an output of at most 3. doubling_getters also runs at size 18, where
+a blow-up can still be measured, and must take under half a second there. The exit status says if
+all that holds. A run is stopped at a time limit.
 """
 
 import signal
@@ -16,14 +19,15 @@ import sys
 from contextlib import ExitStack
 from dataclasses import replace
 
-from families import FAMILIES
 from support import cli, fetch
-from support.footprint import Footprint
+from support.footprint import FAMILIES, Footprint
 from support.pruning import LIMIT
 from support.sides import MODES, Side, stay_on_one_core
 from support.worker import Worker, WorkerError
 
-MAX_SECONDS, MAX_TIME_RATIO, MAX_MEMORY_RATIO = 1, 25, 12
+MAX_SECONDS, MAX_TIME_RATIO, MAX_MEMORY_RATIO, MAX_GROWTH = 1, 25, 12, 3
+DOUBLING, DOUBLING_SIZE, DOUBLING_SECONDS = "doubling_getters", 18, 0.5
+SAFE_MODES = ("classic", "flow")
 RESOLUTION = 64 * 1024
 MEMBER = "support.footprint:Member"
 
@@ -57,11 +61,28 @@ def judge(small: Footprint | None, large: Footprint | None, stopped: str) -> tup
     times = [f"{each.seconds * 1e3:,.2f}" if each else stopped for each in (small, large)]
     sizes = [f"{each.bytes // 1024:,}" if each else "" for each in (small, large)]
     if not (small and large):
-        return [*times, "", *sizes, "", ""], False
+        return [*times, "", *sizes, "", "", ""], False
     slower = large.seconds / small.seconds
     bigger = max(large.bytes, RESOLUTION) / max(small.bytes, RESOLUTION)
     within = large.seconds < MAX_SECONDS and slower <= MAX_TIME_RATIO and bigger <= MAX_MEMORY_RATIO
-    return [*times, f"{slower:.1f}", *sizes, f"{bigger:.1f}", f"{large.removed:,}"], within
+    growth = max(small.growth, large.growth)
+    cells = [
+        *times,
+        f"{slower:.1f}",
+        *sizes,
+        f"{bigger:.1f}",
+        f"{growth:.2f}",
+        f"{large.removed:,}",
+    ]
+    return cells, within and growth <= MAX_GROWTH
+
+
+def judge_doubling(side: str, limit: int, seconds: int) -> tuple[list[str], bool]:
+    (run,) = footprints(side, DOUBLING, [DOUBLING_SIZE], limit, seconds=seconds)
+    if run is None:
+        return [f"> {seconds * 1000:,}", ""], False
+    within = run.seconds < DOUBLING_SECONDS and run.growth <= MAX_GROWTH
+    return [f"{run.seconds * 1e3:,.2f}", f"{run.growth:.2f}"], within
 
 
 def main() -> None:
@@ -82,12 +103,21 @@ def main() -> None:
             small, large = footprints(side, family, [n, m], options.limit, seconds=options.seconds)
             cells, within = judge(small, large, f"> {options.seconds * 1000:,}")
             rows.append([family, side, *cells])
-            if side in ("classic", "flow") and not within:
+            if side in SAFE_MODES and not within:
                 beyond.append(f"{family} ({side})")
     columns = [
         f"{unit}, {size}" for unit in ("ms", "KiB") for size in (f"{n:,}", f"{m:,}", "ratio")
     ]
-    cli.print_table(["family", "side", *columns, f"removed, {m:,}"], rows)
+    cli.print_table(["family", "side", *columns, "output", f"removed, {m:,}"], rows)
+    if DOUBLING in options.families:
+        name = f"{DOUBLING} at {DOUBLING_SIZE}"
+        judged = {
+            side: judge_doubling(side, options.limit, options.seconds) for side in options.sides
+        }
+        cli.print_table([name, "ms", "output"], [[side, *judged[side][0]] for side in judged])
+        beyond += [
+            f"{name} ({side})" for side in SAFE_MODES if side in judged and not judged[side][1]
+        ]
     if beyond:
         sys.exit(f"beyond the limits: {', '.join(beyond)}")
 

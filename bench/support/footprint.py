@@ -1,4 +1,4 @@
-"""Time and memory of one pruning of one family's member: the inside of growth.py."""
+"""Time, memory and output of one pruning of one family's member: the inside of growth.py."""
 
 import ctypes
 import resource
@@ -7,9 +7,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from families import FAMILIES
+import families
+import module_families
 from support import memory, pruning
 
+FAMILIES = families.FAMILIES | module_families.FAMILIES
 STACK_BYTES = 256 * 1024
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
@@ -19,6 +21,12 @@ class Footprint:
     seconds: float
     bytes: int
     removed: int
+    growth: float
+    """Instructions after pruning, for each one before."""
+
+
+def instructions(module: object) -> int:
+    return str(module).count("\n  ")
 
 
 def keep_pages() -> None:
@@ -59,4 +67,5 @@ class Member:
             signal.setitimer(signal.ITIMER_PROF, 0)
             touched = submit(touched_bytes).result() - before
             module.verify()
-        return Footprint(seconds, touched, pruning.removed_so_far() - removed)
+            growth = instructions(module) / instructions(self.original)
+        return Footprint(seconds, touched, pruning.removed_so_far() - removed, growth)

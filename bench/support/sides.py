@@ -10,6 +10,8 @@ ROOT = BENCH.parent
 BUILD = ROOT / "build"
 CXX_LLVMLITE = BUILD / "llvmlite-cxx"
 MODES = ("upstream", "classic", "flow")
+# glibc overwrites each block that is freed, so that a late read cannot be right by luck.
+POISONED_HEAP = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 
 
 @dataclass(frozen=True)

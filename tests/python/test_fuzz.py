@@ -4,7 +4,7 @@ import pytest
 
 from fuzz import Verdict, blame, check, verdicts
 from fuzz_grammar import program
-from test_programs import STOCK
+from support.sides import STOCK
 
 QUICK = range(16)
 
@@ -84,4 +84,6 @@ def test_generated_programs_are_right():
 def test_generated_programs_catch_the_stock_pass():
     """If the grammar changes, find new seeds by running fuzz.py under the stock interpreter."""
     seeds = [12, 24]
-    assert all(verdict.fault for verdict in verdicts([program(seed) for seed in seeds], STOCK))
+    assert all(
+        verdict.fault for verdict in verdicts([program(seed) for seed in seeds], STOCK.python)
+    )

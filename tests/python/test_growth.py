@@ -3,17 +3,19 @@
 import pytest
 
 import growth
-from families import FAMILIES
+from support.footprint import FAMILIES
 
 ALL_PAIRS = {"block_pairs", "diamonds", "raise_chain"}
 SIZE = 10_000
+MEMBERS = [*((family, SIZE) for family in FAMILIES), (growth.DOUBLING, growth.DOUBLING_SIZE)]
 
 
-@pytest.mark.parametrize("mode", ["classic", "flow"])
-@pytest.mark.parametrize("family", FAMILIES)
-def test_large_function(family, mode):
+@pytest.mark.parametrize("mode", growth.SAFE_MODES)
+@pytest.mark.parametrize(("family", "size"), MEMBERS)
+def test_large_input(family, size, mode):
     # A crash, a warning or invalid IR raises.
-    (result,) = growth.footprints(mode, family, [SIZE], repeat=1)
+    (result,) = growth.footprints(mode, family, [size], repeat=1, seconds=20)
     assert result is not None, "the pass hangs"
+    assert result.growth <= growth.MAX_GROWTH
     if family in ALL_PAIRS:
-        assert result.removed == 2 * SIZE
+        assert result.removed == 2 * size

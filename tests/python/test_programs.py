@@ -1,21 +1,38 @@
-"""Real Numba programs, most of which the C++ pass miscompiles, are right in the safe modes."""
+"""Whole Numba programs are right, on a poisoned heap. In tests/programs:
+
+*.py         what the C++ pass miscompiles, and traps for a pruner that goes further
+regressions  right on stock, some only by luck
+temporaries  what a careless move to the stack would break
+raises       what an exception must release
+counts       these print figures, which are compared with stock's
+"""
 
 import json
-import os
 import subprocess
-import sys
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
-PROGRAMS = ROOT / "tests/programs"
-STOCK = os.environ.get("REFPRUNE_STOCK_PYTHON", ROOT / "build/stock/bin/python")
-RAISE_LEAKS = Path(__file__).with_name("raise_leaks.py")
-SPECIAL = ("raise_pins_argument.py", "stock_caller.py")
-ORDINARY = sorted(path.name for path in PROGRAMS.glob("*.py") if path.name not in SPECIAL)
+from support.sides import BENCH, POISONED_HEAP, ROOT, Side, warnings_in
+from support.worker import Worker
 
-# Numba keys its cache by target triple, whose vendor differs between builds of LLVM.
+PROGRAMS = ROOT / "tests/programs"
+MIB = 2**20
+FLOW_ONLY = ["raise_pins_argument.py"]
+NEEDS_STOCK_CACHE = "stock_caller.py"
+MISCOMPILED_BY_THE_CXX = [
+    "conditional_alias.py",
+    "dict_del_in_try.py",
+    "dict_pop_sum.py",
+    "foreign_owner.py",
+    "hook_without_arguments.py",
+    "jitclass_field.py",
+    "list_item.py",
+]
+
+# Numba keys its cache by target triple, which keeps stock's entries apart from ours.
 SHARING_CACHE = """
 import runpy, sys
 from numba.core.codegen import CPUCodegen
@@ -23,49 +40,103 @@ CPUCodegen.magic_tuple = lambda self: "this machine"
 runpy.run_path(sys.argv[1], run_name="__main__")
 """
 
-safe_modes = pytest.mark.parametrize("mode", ["", "classic"], ids=["default", "classic"])
+safe_modes = pytest.mark.parametrize("mode", ["flow", "classic"])
 
 
-def run(*command, **environment):
-    done = subprocess.run(
-        command,
-        env={**os.environ, **environment},
-        capture_output=True,
-        text=True,
-        timeout=300,
+def programs(*patterns):
+    paths = sorted(path for pattern in patterns for path in PROGRAMS.glob(pattern))
+    names = [str(path.relative_to(PROGRAMS)) for path in paths]
+    return [name for name in names if name not in (*FLOW_ONLY, NEEDS_STOCK_CACHE)]
+
+
+@pytest.fixture(scope="module")
+def launchers():
+    with ExitStack() as stack:
+
+        @cache
+        def launcher(side):
+            variables = POISONED_HEAP | {"NUMBA_NRT_STATS": "1"}
+            worker = Worker(Side(side), "launcher", Path(__file__).parent, **variables)
+            stack.enter_context(worker).call("warm_up")
+            return worker
+
+        yield launcher
+
+
+@pytest.fixture
+def run(launchers, tmp_path):
+    """Runs a program on a side, requires it to be right, and gives its output."""
+
+    def run(side, name):
+        status, output = launchers(side).call("run", PROGRAMS / name, tmp_path / side)
+        assert (status, warnings_in(output)) == (0, []), output
+        return output
+
+    return run
+
+
+def run_alone(side, cache, *arguments):
+    """As `run`, but in a new process."""
+    command, environment = (
+        [Side(side).python, *arguments],
+        Side(side).environment(cache) | POISONED_HEAP,
     )
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert [line for line in done.stderr.splitlines() if line.startswith("refprune: ")] == []
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+    assert (done.returncode, warnings_in(done.stderr)) == (0, []), done.stdout + done.stderr
     return done.stdout
 
 
 @safe_modes
-@pytest.mark.parametrize("name", ORDINARY)
-def test_program_is_right(name, mode):
-    run(sys.executable, PROGRAMS / name, REFPRUNE_MODE=mode)
+@pytest.mark.parametrize("name", programs("*.py", "regressions/*.py"))
+def test_program_is_right(run, name, mode, tmp_path):
+    run(mode, name)
+    filled_the_cache = any(tmp_path.rglob("*.nbc"))
+    assert filled_the_cache == ("cache=True" in (PROGRAMS / name).read_text())
+    if filled_the_cache:
+        run(mode, name)
 
 
-def test_flow_does_not_pin_an_argument_on_a_forwarded_error():
-    run(sys.executable, PROGRAMS / "raise_pins_argument.py", REFPRUNE_MODE="flow")
+@pytest.mark.parametrize("name", [*FLOW_ONLY, *programs("temporaries/*.py", "raises/*.py")])
+def test_program_is_right_in_flow(run, name):
+    run("flow", name)
+
+
+@pytest.mark.parametrize("name", MISCOMPILED_BY_THE_CXX)
+def test_program_fails_in_upstream_mode(launchers, name, tmp_path):
+    status, output = launchers("upstream").call("run", PROGRAMS / name, tmp_path)
+    assert status < 0 or output.splitlines()[-1:] == ["AssertionError"], output
 
 
 @safe_modes
 def test_a_caller_that_stock_cached_stays_right(mode, tmp_path):
-    script, cache = ["-c", SHARING_CACHE, PROGRAMS / "stock_caller.py"], str(tmp_path)
-    assert "cache hits: 0" in run(STOCK, *script, NUMBA_CACHE_DIR=cache)
-    output = run(sys.executable, *script, NUMBA_CACHE_DIR=cache, REFPRUNE_MODE=mode)
-    assert "cache hits: 1" in output
+    script = ["-c", SHARING_CACHE, PROGRAMS / NEEDS_STOCK_CACHE]
+    assert "cache hits: 0" in run_alone("stock", tmp_path, *script)
+    assert "cache hits: 1" in run_alone(mode, tmp_path, *script)
 
 
-@pytest.fixture(scope="module")
-def stock_leaks():
-    leaks = json.loads(run(STOCK, RAISE_LEAKS))
-    assert min(leaks.values()) == 0 < max(leaks.values()), "the count tells nothing apart"
-    return leaks
+def test_a_raise_leaks_no_more_than_on_stock(run):
+    stock = json.loads(run("stock", "counts/raise_leaks.py"))
+    assert min(stock.values()) == 0 < max(stock.values()), "the count tells nothing apart"
+    for mode in ("flow", "classic"):
+        ours = json.loads(run(mode, "counts/raise_leaks.py"))
+        worse = {name: (ours[name], leak) for name, leak in stock.items() if ours[name] > leak}
+        assert worse == {}, f"blocks leaked ({mode}, stock)"
 
 
-@safe_modes
-def test_a_raise_leaks_no_more_than_on_stock(mode, stock_leaks):
-    ours = json.loads(run(sys.executable, RAISE_LEAKS, REFPRUNE_MODE=mode))
-    worse = {name: (ours[name], leak) for name, leak in stock_leaks.items() if ours[name] > leak}
-    assert worse == {}, "blocks leaked (ours, stock)"
+def test_early_returns_do_not_multiply_refops_in_flow(run):
+    stock, ours = (int(run(side, "counts/early_returns.py")) for side in ("stock", "flow"))
+    assert 0 < ours <= 2 * stock
+
+
+def test_large_temporaries_die_no_later_in_flow(run):
+    stock, ours = (json.loads(run(side, "counts/peak_memory.py")) for side in ("stock", "flow"))
+    assert min(stock.values()) > 7 * MIB, "the measure misses an array of 8 MB"
+    worse = {name: (ours[name], peak) for name, peak in stock.items() if ours[name] > peak + MIB}
+    assert worse == {}, "peak bytes (flow, stock)"
+
+
+def test_a_monte_carlo_loop_keeps_its_gain_in_flow(tmp_path):
+    command = [BENCH / "measure.py", "--count", PROGRAMS / "counts/monte_carlo.py"]
+    stock, ours = (json.loads(run_alone(side, tmp_path, *command)) for side in ("stock", "flow"))
+    assert ours["checksum"] == stock["checksum"]
+    assert ours["refops"] <= stock["refops"] / 100
