@@ -13,7 +13,6 @@ mod check;
 mod driver;
 mod explain;
 mod guard;
-#[allow(unsafe_code)]
 mod llvm;
 mod model;
 mod numba;

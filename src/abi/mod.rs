@@ -5,7 +5,7 @@ mod stats;
 
 use crate::driver::{self, Changed, Outcome};
 use crate::guard::{print, warn};
-use crate::llvm::ir::{Module, Value};
+use crate::llvm::ir::{Function, Module};
 use crate::llvm::pass::{self, Job};
 use crate::model::PruneStats;
 use crate::options::{Mode, Options};
@@ -47,7 +47,7 @@ pub unsafe fn prune_module(module: LLVMModuleRef, options: &Options) -> Outcome 
 /// `function` is a function in a valid module, and no other thread uses its context.
 pub unsafe fn prune_function(function: LLVMValueRef, options: &Options) -> Outcome {
     // SAFETY: the caller's promise.
-    counted(driver::prune_function(unsafe { Value::from_raw(function) }, options))
+    counted(driver::prune_function(unsafe { Function::from_raw(function) }, options))
 }
 
 fn counted(outcome: Outcome) -> Outcome {

@@ -11,10 +11,13 @@ use super::{Changed, Pruner};
 use crate::analysis::owned;
 use crate::analysis::sites::Sites;
 use crate::guard::attempt;
-use crate::llvm::ir::{Opcode, Value};
-use crate::llvm::lending;
-use crate::llvm::read::{has_numba_convention, read_as_lender};
-use crate::llvm::skeleton::Cfg;
+use crate::llvm::copies as lending;
+use crate::llvm::ir::{self, Call, Opcode, Value};
+use crate::llvm::read::{
+    cfg::Cfg,
+    counts::{self, Counted},
+    effects::has_convention as has_numba_convention,
+};
 use crate::model::{Budget, Graph, NULL, Op};
 use crate::{check, numba};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -26,17 +29,20 @@ const INLINE_IN_LOOP: usize = 160;
 const INLINE_ONLY_CALL: usize = 3000;
 
 /// For the calls of one function, which arguments it is sure to hold.
-pub type Held = FxHashMap<Value, Vec<bool>>;
+pub type Held = FxHashMap<Call, Vec<bool>>;
 
 #[derive(Default)]
 struct Callers {
-    held: FxHashMap<Value, Held>,
-    calls_in_loops: FxHashMap<Value, FxHashSet<Value>>,
+    held: FxHashMap<ir::Function, Held>,
+    calls_in_loops: FxHashMap<ir::Function, FxHashSet<Call>>,
 }
 
 impl Pruner<'_> {
     /// Takes the functions callers first, each with whether it calls itself.
-    pub(super) fn work_across_calls(&mut self, functions: impl Iterator<Item = (Value, bool)>) {
+    pub(super) fn work_across_calls(
+        &mut self,
+        functions: impl Iterator<Item = (ir::Function, bool)>,
+    ) {
         let mut callers = Callers::default();
         for (function, recursive) in functions {
             let Some(summary) =
@@ -44,12 +50,13 @@ impl Pruner<'_> {
             else {
                 continue;
             };
-            let is_call = |user: &Value| {
+            let is_call = |user: &Call| {
                 user.opcode() == Opcode::Call
                     && user.direct_callee() == Some(function)
-                    && user.operands().filter(|&each| each == function).count() == 1
+                    && user.operands().filter(|&each| each == *function).count() == 1
             };
-            let calls: Vec<Value> = function.users().filter(is_call).collect();
+            let calls: Vec<Call> =
+                function.users().filter_map(Value::as_plain_call).filter(is_call).collect();
             if !has_numba_convention(function) || function.is_optnone() {
                 continue;
             }
@@ -59,7 +66,10 @@ impl Pruner<'_> {
             }
             if !recursive
                 && (summary.increfs_result
-                    || numba::is_generator_step(function.name(), function.parameters().count()))
+                    || numba::symbols::is_generator_step(
+                        function.name(),
+                        function.parameters().count(),
+                    ))
             {
                 self.inline(function, &calls, all_in_view, &mut callers);
             }
@@ -68,13 +78,13 @@ impl Pruner<'_> {
 
     fn lend(
         &mut self,
-        function: Value,
-        calls: &[Value],
+        function: ir::Function,
+        calls: &[Call],
         mut parameters: Vec<usize>,
         callers: &mut Callers,
     ) {
         parameters.retain(|&at| !lending::is_lent(function, at));
-        let (own, others): (Vec<Value>, Vec<Value>) =
+        let (own, others): (Vec<Call>, Vec<Call>) =
             calls.iter().partition(|call| call.block().function() == function);
         for call in others {
             let caller = call.block().function();
@@ -108,9 +118,9 @@ impl Pruner<'_> {
         }
     }
 
-    pub(super) fn held_at_calls(&mut self, caller: Value) -> Held {
+    pub(super) fn held_at_calls(&mut self, caller: ir::Function) -> Held {
         let found = attempt(|| {
-            let read = read_as_lender(caller, &self.summaries)?;
+            let read = counts::read(caller, &self.summaries, Counted::AndResults).ok()?;
             let function = &read.function;
             let (graph, sites, budget) =
                 (Graph::new(function), Sites::new(function), Budget::of(function));
@@ -119,9 +129,12 @@ impl Pruner<'_> {
             owned::visit_sites(function, &graph, &ownership, &sites, &budget, |site, holdings| {
                 let event = function.events[sites.spans[site].start];
                 let call = read.handles.insts[event.inst];
-                if event.op == Op::Release && call.opcode() == Opcode::Call {
+                if event.op == Op::Release
+                    && let Some(call) = call.as_plain_call()
+                {
                     let holds = |argument| {
-                        let value = read.value_of(argument).filter(|&value| holdings.holds(value));
+                        let value =
+                            read.pointers.find(argument).filter(|&value| holdings.holds(value));
                         loans.extend(
                             value.filter(|&value| value != NULL).map(|value| (event.inst, value)),
                         );
@@ -141,8 +154,8 @@ impl Pruner<'_> {
 
     fn inline(
         &mut self,
-        function: Value,
-        calls: &[Value],
+        function: ir::Function,
+        calls: &[Call],
         all_in_view: bool,
         callers: &mut Callers,
     ) {
@@ -153,7 +166,7 @@ impl Pruner<'_> {
             .count();
         let straight = size <= INLINE_ANYWHERE && function.blocks().count() == 1;
         let mut touched = Vec::new();
-        for &call in calls.iter().filter(|call| !call.is_noinline()) {
+        for &call in calls.iter().filter(|call| call.allows_inlining()) {
             let caller = call.block().function();
             let in_loop = callers
                 .calls_in_loops
@@ -184,7 +197,7 @@ impl Pruner<'_> {
             callers.held.remove(&caller);
             self.held_before_split.remove(&caller);
             callers.calls_in_loops.remove(&caller);
-            caller.promote_slots();
+            caller.optimise(c"sroa");
             self.prune_safely(caller, true);
         }
         self.summaries.remove(&function);
@@ -192,12 +205,12 @@ impl Pruner<'_> {
     }
 }
 
-fn calls_in_loops(function: Value) -> FxHashSet<Value> {
-    let Cfg { blocks, successors, .. } = Cfg::new(function, function.blocks().collect());
+fn calls_in_loops(function: ir::Function) -> FxHashSet<Call> {
+    let Cfg { blocks, successors, .. } = Cfg::new(function);
     let loops = successors.cycles().into_iter();
     loops
         .flatten()
         .flat_map(|block| blocks[block].instructions())
-        .filter(|inst| inst.opcode() == Opcode::Call)
+        .filter_map(|inst| inst.as_plain_call())
         .collect()
 }

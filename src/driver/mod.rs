@@ -6,11 +6,15 @@ mod print;
 
 use crate::explain::{self, report};
 use crate::guard::{attempt, take_panics, warn};
-use crate::llvm::apply::apply;
-use crate::llvm::ir::Value;
-use crate::llvm::read::{Read, Summaries, read};
-use crate::llvm::skeleton::{self, Names};
-use crate::llvm::split::split;
+use crate::llvm::edit::pruning::apply;
+use crate::llvm::edit::split::split;
+use crate::llvm::ir::{self, Value};
+use crate::llvm::read::{
+    counts::{self, Counted, Counts as Read},
+    effects::Summaries,
+    refops::Refops,
+    upstream,
+};
 use crate::model::{Budget, Event, Function, Pruning, Reason, subpass};
 use crate::options::{Mode, Options};
 use crate::passes::{self, flow, pairing};
@@ -43,11 +47,11 @@ struct Pruner<'a> {
     /// Made anew in each run, so that none outlives a change by another pass.
     summaries: Summaries,
     /// What each function held before its decrefs were split. It still does, but less plainly.
-    held_before_split: FxHashMap<Value, across::Held>,
+    held_before_split: FxHashMap<ir::Function, across::Held>,
     outcome: Outcome,
 }
 
-pub fn prune_function(function: Value, options: &Options) -> Outcome {
+pub fn prune_function(function: ir::Function, options: &Options) -> Outcome {
     let mut pruner = Pruner::new(options);
     if options.mode == Mode::Upstream {
         pruner.prune_as_upstream(function);
@@ -59,12 +63,12 @@ pub fn prune_function(function: Value, options: &Options) -> Outcome {
 }
 
 /// Reports each callee other than a refop, and returns whether there may be anything to prune.
-fn survey(function: Value, mut report: impl FnMut(Value)) -> bool {
-    let (names, mut found) = (Names::new(function), false);
-    for callee in skeleton::calls(function).map(Value::callee) {
-        match names.refop(callee) {
+fn survey(function: ir::Function, mut report: impl FnMut(Value)) -> bool {
+    let (names, mut found) = (Refops::new(function), false);
+    for call in function.calls() {
+        match names.named_by(call) {
             Some(_) => found = true,
-            None => report(callee),
+            None => report(call.callee()),
         }
     }
     found && !function.is_optnone()
@@ -109,7 +113,7 @@ impl<'a> Pruner<'a> {
     fn explain(
         &self,
         exports: Option<Vec<Vec<u8>>>,
-        functions: impl Iterator<Item = Value>,
+        functions: impl Iterator<Item = ir::Function>,
     ) -> Option<report::Run> {
         let remarks = |function| {
             explain::remarks(function, &self.summaries, self.flows())
@@ -126,10 +130,9 @@ impl<'a> Pruner<'a> {
         })
     }
 
-    fn prune_as_upstream(&mut self, llvm: Value) {
+    fn prune_as_upstream(&mut self, llvm: ir::Function) {
         let planned = attempt(|| {
-            let (function, handles) =
-                skeleton::read_as_upstream(llvm).filter(|_| !llvm.is_optnone())?;
+            let (function, handles) = upstream::read(llvm).ok().filter(|_| !llvm.is_optnone())?;
             let Options { subpasses, subgraph_limit, .. } = *self.options;
             let plan = pairing::plan_as_upstream(&function, subpasses, subgraph_limit).ok()?;
             Some((function, handles, plan))
@@ -143,7 +146,7 @@ impl<'a> Pruner<'a> {
 
     /// `in_module` tells that the callees are known, so that what stays is likely to stay for good.
     /// Returns whether anything was pruned.
-    fn prune_safely(&mut self, llvm: Value, in_module: bool) -> bool {
+    fn prune_safely(&mut self, llvm: ir::Function, in_module: bool) -> bool {
         let (options, mut left) = (self.options, Left::default());
         let mut pruned = self.run(llvm, |function| {
             let plan = pairing::plan(
@@ -164,7 +167,7 @@ impl<'a> Pruner<'a> {
         pruned
     }
 
-    fn flow(&mut self, llvm: Value, left: &mut Left) -> bool {
+    fn flow(&mut self, llvm: ir::Function, left: &mut Left) -> bool {
         self.run(llvm, |function| {
             let plan = flow::plan(function, &Budget::of(function));
             *left = Left::by(plan.as_ref().ok(), function);
@@ -173,9 +176,10 @@ impl<'a> Pruner<'a> {
     }
 
     /// `None` if that removed nothing.
-    fn flow_in_halves(&mut self, llvm: Value) -> Option<()> {
+    fn flow_in_halves(&mut self, llvm: ir::Function) -> Option<()> {
         let (handles, verdict, halves) = attempt(|| {
-            let Read { function, handles, .. } = read(llvm, &self.summaries)?;
+            let Read { function, handles, .. } =
+                counts::read(llvm, &self.summaries, Counted::WithRefops).ok()?;
             let halves = passes::split::plan(&function, &Budget::of(&function)).ok()?;
             Some((handles, check::split(&function, &halves), halves))
         })?;
@@ -197,11 +201,11 @@ impl<'a> Pruner<'a> {
     /// Reads a function, and applies the planner's plan if the checker accepts it.
     fn run(
         &mut self,
-        llvm: Value,
+        llvm: ir::Function,
         planner: impl FnOnce(&Function) -> Result<Pruning, Reason>,
     ) -> bool {
         let planned = attempt(|| {
-            let read = read(llvm, &self.summaries)?;
+            let read = counts::read(llvm, &self.summaries, Counted::WithRefops).ok()?;
             let plan = planner(&read.function).ok()?;
             let verdict = check::pruning(&read.function, &plan);
             Some((read, plan, verdict))
@@ -217,7 +221,7 @@ impl<'a> Pruner<'a> {
         true
     }
 
-    fn accepts(&mut self, llvm: Value, verdict: check::Checked) -> bool {
+    fn accepts(&mut self, llvm: ir::Function, verdict: check::Checked) -> bool {
         if let Err(why) = verdict {
             self.outcome.rejected += 1;
             let name = String::from_utf8_lossy(llvm.name());

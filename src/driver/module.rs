@@ -4,9 +4,9 @@ use super::{Outcome, Pruner, survey};
 use crate::analysis::callees::{self, Summary};
 use crate::explain::report;
 use crate::guard::{attempt, take_panics};
-use crate::llvm::ir::{Module, Opcode, Value};
-use crate::llvm::lending;
-use crate::llvm::read::read;
+use crate::llvm::copies as lending;
+use crate::llvm::ir::{self, Module, Value};
+use crate::llvm::read::counts::{self, Counted};
 use crate::model::{Budget, Func, Id, Lists};
 use crate::options::{Mode, Options};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -29,23 +29,23 @@ pub fn prune_module(module: Module, options: &Options) -> Outcome {
 
 impl Pruner<'_> {
     pub(super) fn prune_module(&mut self, module: Module) {
-        let functions: Vec<Value> =
+        let functions: Vec<ir::Function> =
             module.functions().filter(|function| !function.is_declaration()).collect();
         if self.options.mode == Mode::Upstream {
             // Cached code from flow mode may rely on its callers, whose pairs the C++ would remove.
             let borrowers =
                 functions.iter().filter(|function| lending::is_renamed(function.name()));
-            let calls = borrowers
-                .flat_map(|function| function.users())
-                .filter(|user| user.opcode() == Opcode::Call);
-            let lenders: FxHashSet<Value> = calls.map(|call| call.block().function()).collect();
+            let calls =
+                borrowers.flat_map(|function| function.users()).filter_map(Value::as_plain_call);
+            let lenders: FxHashSet<ir::Function> =
+                calls.map(|call| call.block().function()).collect();
             for function in functions.into_iter().filter(|function| !lenders.contains(function)) {
                 self.prune_as_upstream(function);
             }
             return;
         }
 
-        let ids: FxHashMap<Value, Func> = functions
+        let ids: FxHashMap<ir::Function, Func> = functions
             .iter()
             .enumerate()
             .map(|(index, &function)| (function, Func::new(index)))
@@ -53,7 +53,9 @@ impl Pruner<'_> {
         let (mut calls, mut prunable) = (Lists::with_capacity(functions.len()), Vec::new());
         for &function in &functions {
             let mut callees = Vec::new();
-            prunable.push(survey(function, |callee| callees.extend(ids.get(&callee))));
+            prunable.push(survey(function, |callee| {
+                callees.extend(callee.as_function().and_then(|it| ids.get(&it)))
+            }));
             calls.push(callees);
         }
         // A summary serves a caller that has refops, or one that may lend to a copy that has them.
@@ -65,7 +67,7 @@ impl Pruner<'_> {
         // The functions that call no other which calls them back, and whether each calls itself.
         let mut singles = Vec::new();
         for component in calls.components() {
-            let members: Vec<Value> = component.iter().map(|&id| functions[id]).collect();
+            let members: Vec<ir::Function> = component.iter().map(|&id| functions[id]).collect();
             let recursive = calls.is_cycle(&component);
             if recursive && called[component[0]] {
                 self.summarise_recursive(&members);
@@ -87,15 +89,17 @@ impl Pruner<'_> {
         }
     }
 
-    fn summarise(&self, llvm: Value) -> Option<Summary> {
+    fn summarise(&self, llvm: ir::Function) -> Option<Summary> {
         attempt(|| {
-            let read = read(llvm, &self.summaries).filter(|_| !llvm.is_replaceable())?;
+            let read = counts::read(llvm, &self.summaries, Counted::WithRefops)
+                .ok()
+                .filter(|_| !llvm.is_replaceable())?;
             callees::summarise(&read.function, &read.interface, &Budget::of(&read.function)).ok()
         })
     }
 
     /// Assumes the best of functions that call one another, and widens that until it holds.
-    fn summarise_recursive(&mut self, members: &[Value]) {
+    fn summarise_recursive(&mut self, members: &[ir::Function]) {
         self.summaries.extend(members.iter().map(|&member| (member, Summary::default())));
         for _ in 0..RECURSION_ROUNDS {
             let widened = members.iter().try_fold(false, |widened, member| {

@@ -3,33 +3,33 @@
 use super::Pruner;
 use crate::explain;
 use crate::guard::{attempt, print};
-use crate::llvm::ir::{Module, Value};
-use crate::llvm::lending;
-use crate::llvm::skeleton::{self, Names};
+use crate::llvm::copies as lending;
+use crate::llvm::ir::{self, Call, Module, Value};
+use crate::llvm::read::refops::Refops;
 use crate::options::Options;
 use rustc_hash::FxHashMap;
 
 /// The metadata by which a refop in the copy is traced to the original.
 const TAG: &str = "refprune.original";
 
-fn refops(module: Module) -> impl Iterator<Item = Value> {
+fn refops(module: Module) -> impl Iterator<Item = Call> {
     module.functions().flat_map(|function| {
-        let names = Names::new(function);
-        skeleton::calls(function).filter(move |call| names.refop(call.callee()).is_some())
+        let names = Refops::new(function);
+        function.calls().filter(move |&call| names.named_by(call).is_some())
     })
 }
 
 pub fn print_module(module: Module, options: &Options) {
-    let originals: Vec<Value> = refops(module).collect();
+    let originals: Vec<Call> = refops(module).collect();
     let mut comments: FxHashMap<Value, String> =
-        originals.iter().map(|&call| (call, "would be removed".into())).collect();
+        originals.iter().map(|&call| (**call, "would be removed".into())).collect();
     module.with_copy(|copy| {
         let kind = copy.metadata_kind(TAG);
         refops(copy).enumerate().for_each(|(index, call)| call.set_tag(kind, index));
         let mut pruner = Pruner::new(options);
         pruner.prune_module(copy);
 
-        let by_name: FxHashMap<Vec<u8>, Value> =
+        let by_name: FxHashMap<Vec<u8>, ir::Function> =
             module.functions().map(|function| (function.name().to_vec(), function)).collect();
         for function in copy.functions() {
             let owner = by_name
@@ -41,14 +41,14 @@ pub fn print_module(module: Module, options: &Options) {
             {
                 match (call.tag(kind).and_then(|index| originals.get(index)), owner) {
                     (Some(&original), _) => {
-                        _ = comments.insert(original, format!("stays, {}", remark.why()))
+                        _ = comments.insert(**original, format!("stays, {}", remark.why()))
                     }
                     (None, Some(&owner)) => {
                         let added = explain::one_line(&format!(
                             "would add: {} of {}",
                             remark.refop, remark.pointer
                         ));
-                        *comments.entry(owner).or_default() +=
+                        *comments.entry(*owner).or_default() +=
                             &format!("; refprune: {added}, {}\n", remark.why());
                     }
                     (None, None) => {}
@@ -57,7 +57,7 @@ pub fn print_module(module: Module, options: &Options) {
         }
     });
     print(&module.annotated(&|value| match comments.get(&value) {
-        Some(lines) if value.is_function() => lines.clone(),
+        Some(lines) if value.as_function().is_some() => lines.clone(),
         Some(comment) => format!(" ; refprune: {comment}"),
         None => String::new(),
     }));

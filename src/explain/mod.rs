@@ -5,9 +5,14 @@ mod names;
 mod reasons;
 pub mod report;
 
-use crate::llvm::ir::{Opcode, Value};
-use crate::llvm::read::{Summaries, read};
-use crate::llvm::skeleton::{self, Names, Refop};
+use crate::llvm::ir::{self, Call, Instruction, Opcode, Value};
+use crate::llvm::read::addresses::Addresses;
+use crate::llvm::read::{
+    cfg::Cfg,
+    counts::{self, Counted},
+    effects::Summaries,
+    refops::{Refop, Refops},
+};
 use crate::model::{Block, Graph, Op, Origin, all};
 use reasons::{Reason, Reasons};
 use rustc_hash::FxHashMap;
@@ -47,15 +52,14 @@ pub fn one_line(text: &str) -> String {
 
 /// A remark for each call of a refop in `function`, in layout order.
 /// `flowed` tells whether the options let the flow planner run.
-pub fn remarks(function: Value, summaries: &Summaries, flowed: bool) -> Vec<(Value, Remark)> {
-    let names = Names::new(function);
-    let refops: Vec<_> = skeleton::calls(function)
-        .filter_map(|call| Some((call, names.refop(call.callee())?)))
-        .collect();
+pub fn remarks(function: ir::Function, summaries: &Summaries, flowed: bool) -> Vec<(Call, Remark)> {
+    let names = Refops::new(function);
+    let refops: Vec<_> =
+        function.calls().filter_map(|call| Some((call, names.named_by(call)?))).collect();
     if refops.is_empty() {
         return Vec::new();
     }
-    let cfg = skeleton::Cfg::new(function, function.blocks().collect());
+    let cfg = Cfg::new(function);
     let depths = loops::depths(&cfg.successors);
     let (fallback, mut reasons) = match function.is_optnone() {
         true => ("the function is marked optnone", FxHashMap::default()),
@@ -66,8 +70,8 @@ pub fn remarks(function: Value, summaries: &Summaries, flowed: bool) -> Vec<(Val
     };
 
     let mut quotes = FxHashMap::default();
-    let mut remark = |number, call: Value, refop| {
-        let (reason, blame) = reasons.remove(&call).unwrap_or((fallback.to_owned(), None));
+    let mut remark = |number, call: Call, refop| {
+        let (reason, blame) = reasons.remove(&*call).unwrap_or((fallback.to_owned(), None));
         Remark {
             symbol: String::from_utf8_lossy(function.name()).into_owned(),
             function: names::readable(function.name()),
@@ -81,19 +85,20 @@ pub fn remarks(function: Value, summaries: &Summaries, flowed: bool) -> Vec<(Val
             location: call.location(),
             depth: depths[cfg.ids[&call.block()]],
             reason,
-            blame: blame
-                .map(|blame: Value| quotes.entry(blame).or_insert_with(|| quote(blame)).clone()),
+            blame: blame.map(|blame: Instruction| {
+                quotes.entry(blame).or_insert_with(|| quote(blame)).clone()
+            }),
         }
     };
     (1..).zip(refops).map(|(number, (call, refop))| (call, remark(number, call, refop))).collect()
 }
 
 fn explain(
-    llvm: Value,
+    llvm: ir::Function,
     summaries: &Summaries,
     flowed: bool,
-) -> Option<FxHashMap<Value, (String, Option<Value>)>> {
-    let read = read(llvm, summaries)?;
+) -> Option<FxHashMap<Instruction, (String, Option<Instruction>)>> {
+    let read = counts::read(llvm, summaries, Counted::WithRefops).ok()?;
     let (function, graph) = (&read.function, Graph::new(&read.function));
     let reasons = Reasons::new(function, &graph);
     let mut found = FxHashMap::default();
@@ -143,31 +148,33 @@ fn explain(
 }
 
 /// For a load from a stack slot that one function fills, a call of that function.
-fn filler(load: Value) -> Option<Value> {
-    let address = (load.opcode() == Opcode::Load).then(|| load.operand(0))?;
-    let slot = Some(load.block().function().module().strip_offset(address).0)
-        .filter(|slot| slot.opcode() == Opcode::Alloca)?;
-    let mut calls = slot.users().filter(|user| {
-        user.opcode() == Opcode::Call && !user.direct_callee().is_some_and(Value::is_intrinsic)
-    });
-    calls.next().filter(|first| calls.all(|other| other.callee() == first.callee()))
+fn filler(load: Instruction) -> Option<Instruction> {
+    let address = load.of_kind(Opcode::Load)?.operand(0);
+    let slot = Addresses::default().of(address).base.of_kind(Opcode::Alloca)?;
+    let calls = slot.users().filter_map(Value::as_plain_call);
+    let mut calls =
+        calls.filter(|call| !call.direct_callee().is_some_and(ir::Function::is_intrinsic));
+    calls
+        .next()
+        .filter(|first| calls.all(|other| other.callee() == first.callee()))
+        .map(|call| *call)
 }
 
 /// An instruction in words, with its source line.
-fn describe(inst: Value) -> String {
-    let what = match inst.opcode() {
-        Opcode::Call | Opcode::Invoke if !inst.callee().is_function() => "an indirect call".into(),
-        Opcode::Call | Opcode::Invoke => match Names::new(inst.block().function())
-            .refop(inst.callee())
-            .filter(|_| inst.argument_count() > 0)
-        {
-            Some(Refop::Incref) => format!("the incref of {}", pointer_name(inst.operand(0))),
-            Some(Refop::Decref) => format!("the decref of {}", pointer_name(inst.operand(0))),
-            None => format!("the call to {}", names::readable(inst.callee().name())),
-        },
+fn describe(inst: Instruction) -> String {
+    let what = match (inst.opcode(), inst.as_call()) {
+        (_, Some(call)) if call.callee().as_function().is_none() => "an indirect call".into(),
+        (_, Some(call)) => {
+            match Refops::new(call.function()).named_by(call).filter(|_| call.argument_count() > 0)
+            {
+                Some(Refop::Incref) => format!("the incref of {}", pointer_name(call.operand(0))),
+                Some(Refop::Decref) => format!("the decref of {}", pointer_name(call.operand(0))),
+                None => format!("the call to {}", names::readable(call.callee().name())),
+            }
+        }
         _ if inst.synchronises() => "another thread, after an atomic operation".into(),
-        Opcode::Store => "a write to memory".into(),
-        Opcode::Load => "a load".into(),
+        (Opcode::Store, _) => "a write to memory".into(),
+        (Opcode::Load, _) => "a load".into(),
         _ => "an operation on its pointer".into(),
     };
     match inst.location() {
@@ -184,7 +191,7 @@ fn pointer_name(pointer: Value) -> String {
     }
 }
 
-fn quote(inst: Value) -> String {
+fn quote(inst: Instruction) -> String {
     let text = inst.text();
     let text = text.trim();
     text.char_indices()

@@ -5,7 +5,7 @@
 
 use super::{Remark, one_line};
 use crate::guard::warn;
-use crate::llvm::lending;
+use crate::llvm::copies as lending;
 use once_cell::sync::Lazy;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;

@@ -1,13 +1,17 @@
 // Accessors that LLVM's C API lacks, or that it spells differently from one version to the next.
 #include "llvm-c/Core.h"
+#include "llvm/Analysis/InlineCost.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/AssemblyAnnotationWriter.h"
 #include "llvm/IR/ConstantRange.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ValueSymbolTable.h"
 #include "llvm/Support/FormattedStream.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Support/xxhash.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -19,7 +23,7 @@ uint32_t shim_call_traits(CallBase *call) {
   return call->onlyReadsMemory() | call->doesNotAccessMemory() << 1 |
          call->hasFnAttr(Attribute::NoFree) << 2 | call->hasFnAttr(Attribute::NoSync) << 3 |
          call->doesNotReturn() << 4 | call->isMustTailCall() << 5 |
-         call->isLifetimeStartOrEnd() << 6;
+         call->isLifetimeStartOrEnd() << 6 | call->hasFnAttr(Attribute::AlwaysInline) << 7;
 }
 
 bool shim_may_return(CallBase *call, int64_t value) {
@@ -37,7 +41,37 @@ bool shim_synchronises(Instruction *access) {
 
 bool shim_is_replaceable(Function *function) { return function->isInterposable(); }
 
-bool shim_is_noinline(CallBase *call) { return call->isNoInline(); }
+// With shim_allows_inlining, these are the conditions of LLVM's own inliner.
+bool shim_can_be_inlined(Function *callee) {
+  if (callee->isDeclaration() || callee->isInterposable() || callee->isVarArg() ||
+      callee->isPresplitCoroutine() || callee->hasOptNone() || !isInlineViable(*callee).isSuccess())
+    return false;
+  return none_of(instructions(callee), [](Instruction &each) {
+    auto *slot = dyn_cast<AllocaInst>(&each);
+    auto *call = dyn_cast<CallBase>(&each);
+    return (slot && !slot->isStaticAlloca()) || (call && call->cannotDuplicate());
+  });
+}
+
+bool shim_allows_inlining(CallBase *call) {
+  Function *caller = call->getCaller(), *callee = call->getCalledFunction();
+  if (!callee || callee == caller || call->isNoInline() || caller->hasOptNone() ||
+      call->getCallingConv() != callee->getCallingConv() || call->hasOperandBundles() ||
+      call->hasByValArgument() || callee->hasGC() || callee->hasPersonalityFn() ||
+      callee->nullPointerIsDefined() != caller->nullPointerIsDefined())
+    return false;
+  // Only the target knows when unequal features are compatible.
+  auto differs = [&](Function *other, Attribute each) {
+    StringRef key = each.isStringAttribute() ? each.getKindAsString() : "";
+    return (key.starts_with("target-") || key.starts_with("no-builtin")) &&
+           other->getFnAttribute(key) != each;
+  };
+  for (auto [own, other] : {std::pair(caller, callee), std::pair(callee, caller)})
+    for (Attribute each : own->getAttributes().getFnAttrs())
+      if (differs(other, each))
+        return false;
+  return AttributeFuncs::areInlineCompatible(*caller, *callee);
+}
 
 void shim_always_inline(CallBase *call) { call->addFnAttr(Attribute::AlwaysInline); }
 
@@ -53,11 +87,6 @@ void shim_erase_if_dead(Function *function) {
 
 bool shim_is_optnone(Function *function) { return function->hasOptNone(); }
 
-BasicBlock *shim_switch_target(SwitchInst *choice, int64_t value) {
-  auto *type = cast<IntegerType>(choice->getCondition()->getType());
-  return choice->findCaseValue(ConstantInt::getSigned(type, value))->getCaseSuccessor();
-}
-
 // The instruction that nothing may be put after.
 Instruction *shim_block_end(BasicBlock *block) {
   if (Instruction *call = block->getTerminatingMustTailCall())
@@ -68,23 +97,6 @@ Instruction *shim_block_end(BasicBlock *block) {
 }
 
 Instruction *shim_block_start(BasicBlock *block) { return &*block->getFirstInsertionPt(); }
-
-Value *shim_named_local(Function *function, const char *name) {
-  auto *names = function->getValueSymbolTable();
-  return names ? names->lookup(name) : nullptr;
-}
-
-Value *shim_named_global(Function *function, const char *name) {
-  return function->getParent()->getNamedValue(name);
-}
-
-Value *shim_strip_offset(Value *pointer, Module *module, int64_t *offset) {
-  const DataLayout &layout = module->getDataLayout();
-  APInt total(layout.getIndexTypeSizeInBits(pointer->getType()), 0);
-  Value *base = pointer->stripAndAccumulateConstantOffsets(layout, total, true);
-  *offset = total.sextOrTrunc(64).getSExtValue();
-  return base;
-}
 
 void shim_copy_metadata(Instruction *to, Instruction *from) { to->copyMetadata(*from); }
 
@@ -115,7 +127,67 @@ void shim_move_before(Instruction *moved, Instruction *position) {
   moved->moveBefore(position->getIterator());
 }
 
-BasicBlock *shim_split_predecessors(BasicBlock *block, BasicBlock **predecessors, size_t count) {
-  return SplitBlockPredecessors(block, ArrayRef(predecessors, count), ".refprune");
+BasicBlock *shim_switch_target(Instruction *last, int64_t value) {
+  auto *choice = dyn_cast<SwitchInst>(last);
+  if (!choice)
+    return nullptr;
+  auto *type = cast<IntegerType>(choice->getCondition()->getType());
+  return choice->findCaseValue(ConstantInt::getSigned(type, value))->getCaseSuccessor();
+}
+
+Value *shim_named_local(Function *function, const char *name, size_t length) {
+  auto *names = function->getValueSymbolTable();
+  return names ? names->lookup({name, length}) : nullptr;
+}
+
+Value *shim_named_global(Module *module, const char *name, size_t length) {
+  return module->getNamedValue({name, length});
+}
+
+Value *shim_operand(Instruction *of, uint32_t index) {
+  return index < of->getNumOperands() ? of->getOperand(index) : nullptr;
+}
+
+Value *shim_element(Value *aggregate, uint32_t index) {
+  auto *constant = dyn_cast<Constant>(aggregate);
+  return constant && constant->getType()->isAggregateType() ? constant->getAggregateElement(index)
+                                                            : nullptr;
+}
+
+Type *shim_member_type(Type *of, uint32_t index) {
+  return ExtractValueInst::getIndexedType(of, index);
+}
+
+bool shim_constant_step(Instruction *address, int64_t *step) {
+  auto *element = dyn_cast<GetElementPtrInst>(address);
+  if (!element || !element->getType()->isPointerTy())
+    return false;
+  const DataLayout &layout = address->getDataLayout();
+  APInt total(layout.getIndexTypeSizeInBits(element->getType()), 0);
+  bool constant = element->accumulateConstantOffset(layout, total);
+  *step = total.sextOrTrunc(64).getSExtValue();
+  return constant;
+}
+
+size_t shim_instruction_count(Function *function) {
+  size_t count = 0;
+  for (BasicBlock &block : *function)
+    count += block.size();
+  return count;
+}
+
+// A call in a function with debug info needs a location.
+void shim_locate(CallBase *call) {
+  DISubprogram *scope = call->getFunction()->getSubprogram();
+  if (scope && !call->getDebugLoc())
+    call->setDebugLoc(DILocation::get(scope->getContext(), 0, 0, scope));
+}
+
+uint64_t shim_module_hash(Module *module) {
+  SmallVector<char, 0> bitcode;
+  BitcodeWriter writer(bitcode);
+  writer.writeModule(*module);
+  writer.writeStrtab();
+  return xxh3_64bits(StringRef(bitcode.data(), bitcode.size()));
 }
 }

@@ -22,7 +22,7 @@ pub use ids::*;
 pub use order::{Order, Place};
 pub use ownership::{Held, Ownership};
 pub use pruning::Pruning;
-pub use reason::Reason;
+pub use reason::{Reason, TooLarge};
 pub use stats::{PruneStats, subpass};
 use std::ops::Range;
 #[cfg(test)]

@@ -9,6 +9,18 @@ pub enum Reason {
     OverBudget,
     NotNumba,
     CannotInsert,
+    TooLarge,
+    OddRefop,
+}
+
+/// The function has a value with more pointers, or more wrappings, than the reader follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TooLarge;
+
+impl From<TooLarge> for Reason {
+    fn from(_: TooLarge) -> Reason {
+        Reason::TooLarge
+    }
 }
 
 impl From<OverBudget> for Reason {
@@ -24,6 +36,8 @@ impl fmt::Display for Reason {
             Reason::OverBudget => "the function takes more work than its budget allows",
             Reason::NotNumba => "the function does not have Numba's calling convention",
             Reason::CannotInsert => "the function has an edge that cannot take a refop",
+            Reason::TooLarge => "the function has an aggregate too large to follow",
+            Reason::OddRefop => "the function has a refop that cannot be moved or erased",
         })
     }
 }

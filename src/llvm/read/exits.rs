@@ -3,11 +3,10 @@
 //! It follows the returned status backwards through phis. A status that is not a constant is an
 //! error once the branches on the way have ruled out every normal one.
 
-use crate::llvm::ir::{BasicBlock, Opcode, Shape, Value};
-use crate::llvm::skeleton::Cfg;
+use super::cfg::Cfg;
+use crate::llvm::ir::{self, Opcode, Predicate::*, Shape, Value};
 use crate::model::Block;
-use crate::numba::{NORMAL_STATUSES, STOP_ITERATION};
-use llvm_sys::LLVMIntPredicate::*;
+use crate::numba::convention::{self, NORMAL_STATUSES, STATUS_BITS};
 use rustc_hash::FxHashMap;
 
 /// How far into a condition or a status's definition we look.
@@ -28,8 +27,10 @@ pub fn failing_edges(cfg: &Cfg, postorder: &[Block], numba: bool) -> Vec<(Block,
         let possible: [bool; 3] =
             std::array::from_fn(|at| open[at] && may_be(status, NORMAL_STATUSES[at], DEPTH));
         match status.as_integer() {
-            _ if !matches!(status.type_of().shape(), Shape::Integer(32)) => Exit::Unknown,
-            Some(constant) if !numba && constant < 0 => Exit::Unknown,
+            _ if !status.type_of().is_integer(STATUS_BITS) => Exit::Unknown,
+            Some(constant) if !numba && !convention::may_be_error_elsewhere(constant) => {
+                Exit::Unknown
+            }
             _ if possible == [false; 3] && (numba || status.is_constant()) => Exit::Error,
             _ if status.is_constant() => Exit::Unknown,
             _ => Exit::Unless(status, possible),
@@ -38,7 +39,7 @@ pub fn failing_edges(cfg: &Cfg, postorder: &[Block], numba: bool) -> Vec<(Block,
 
     let mut exits = vec![Exit::Unknown; cfg.blocks.len()];
     // The operands of status phis: one may have as many as the function has blocks.
-    let mut operands: FxHashMap<Value, FxHashMap<BasicBlock, Value>> = FxHashMap::default();
+    let mut operands: FxHashMap<Value, FxHashMap<ir::Block, Value>> = FxHashMap::default();
     let mut failing = Vec::new();
     for &block in postorder {
         let (here, last) = (cfg.blocks[block], cfg.blocks[block].terminator());
@@ -53,14 +54,12 @@ pub fn failing_edges(cfg: &Cfg, postorder: &[Block], numba: bool) -> Vec<(Block,
             let there = cfg.blocks[next];
             let onward = match exits[next] {
                 Exit::Unless(status, open) => {
-                    let status = match status.opcode() {
-                        Opcode::NotAnInstruction => Some(status),
-                        _ if status.block() != there => Some(status),
-                        Opcode::Phi => Some(
-                            operands.entry(status).or_insert_with(|| status.incoming().collect())
-                                [&here],
-                        ),
-                        _ => None,
+                    let status = match status.as_instruction() {
+                        Some(inst) if inst.block() == there => inst.as_phi().map(|phi| {
+                            operands.entry(status).or_insert_with(|| phi.incoming().collect())
+                                [&here]
+                        }),
+                        _ => Some(status),
                     };
                     status.map_or(Exit::Unknown, |status| {
                         let taken = |at: usize| {
@@ -94,27 +93,25 @@ fn may_be(status: Value, normal: i64, depth: u32) -> bool {
     let any = |values: &mut dyn Iterator<Item = Value>| {
         values.enumerate().any(|(seen, value)| seen > 8 || may_be(value, normal, depth - 1))
     };
-    match status.opcode() {
-        Opcode::Call => {
-            normal != STOP_ITERATION
-                && (!matches!(status.type_of().shape(), Shape::Integer(32))
-                    || status.may_return(normal))
-        }
-        Opcode::Phi if depth > 0 => any(&mut status.incoming().map(|(_, value)| value)),
-        Opcode::Select if depth > 0 => any(&mut status.operands().skip(1)),
-        _ => status.as_integer().is_none_or(|constant| constant == normal),
+    if let Some(call) = status.as_plain_call() {
+        convention::is_normal_when_forwarded(normal)
+            && (!status.type_of().is_integer(STATUS_BITS) || call.may_return(normal))
+    } else if let Some(phi) = status.as_phi().filter(|_| depth > 0) {
+        any(&mut phi.incoming().map(|(_, value)| value))
+    } else if let Some(select) = status.of_kind(Opcode::Select).filter(|_| depth > 0) {
+        any(&mut select.operands().skip(1))
+    } else {
+        status.as_integer().is_none_or(|constant| constant == normal)
     }
 }
 
 /// Where `block` goes when `status` has this value, if that alone decides it.
-fn target(block: BasicBlock, status: Value, value: i64) -> Option<BasicBlock> {
+fn target(block: ir::Block, status: Value, value: i64) -> Option<ir::Block> {
     let last = block.terminator();
     match last.opcode() {
         _ if status.is_constant() => None,
-        Opcode::Switch => {
-            evaluate(last.operand(0), status, value, DEPTH).map(|chosen| last.switch_target(chosen))
-        }
-        Opcode::Br if block.successors().count() == 2 => block
+        Opcode::Switch => last.switch_target(evaluate(last.operand(0), status, value, DEPTH)?),
+        Opcode::Br if block.successors().len() == 2 => block
             .successors()
             .nth(usize::from(evaluate(last.operand(0), status, value, DEPTH)? == 0)),
         _ => None,
@@ -127,9 +124,9 @@ fn evaluate(expression: Value, status: Value, value: i64, depth: u32) -> Option<
         return Some(value);
     }
     let Shape::Integer(bits @ ..=64) = expression.type_of().shape() else { return None };
+    let Some(expression) = expression.as_instruction() else { return expression.as_integer() };
     let operand = |index| evaluate(expression.operand(index), status, value, depth.checked_sub(1)?);
     let result = match expression.opcode() {
-        Opcode::NotAnInstruction => expression.as_integer()?,
         Opcode::Freeze => operand(0)?,
         Opcode::Add => operand(0)?.wrapping_add(operand(1)?),
         Opcode::And => operand(0)? & operand(1)?,
@@ -140,7 +137,7 @@ fn evaluate(expression: Value, status: Value, value: i64, depth: u32) -> Option<
             let (a, b) = (operand(0)?, operand(1)?);
             // Sign extension keeps the unsigned order too.
             let (signed, unsigned) = (a.cmp(&b), (a as u64).cmp(&(b as u64)));
-            i64::from(match expression.predicate() {
+            i64::from(match expression.predicate()? {
                 LLVMIntEQ => signed.is_eq(),
                 LLVMIntNE => signed.is_ne(),
                 LLVMIntSGT => signed.is_gt(),

@@ -1,9 +1,9 @@
 //! Gives each pointer one id, however it is wrapped in aggregates, and finds where it comes from.
 
+use super::layouts::Layouts;
 use crate::llvm::Pointer;
-use crate::llvm::ir::{Module, Opcode, Value};
-use crate::llvm::types::Layouts;
-use crate::model::{Id, NULL, Val};
+use crate::llvm::ir::{self, Instruction, Module, Opcode, Value};
+use crate::model::{Id, NULL, TooLarge, Val};
 use rustc_hash::FxHashMap;
 
 /// A function that wraps a pointer more often than this is left alone.
@@ -18,13 +18,13 @@ pub struct Pointers {
 }
 
 impl Pointers {
-    pub fn new(function: Value) -> Pointers {
+    pub fn new(function: ir::Function) -> Pointers {
         let module = function.module();
         Pointers {
             module,
             layouts: Layouts::new(module),
             ids: FxHashMap::default(),
-            all: vec![(function, 0)],
+            all: vec![(*function, 0)],
         }
     }
 
@@ -33,25 +33,22 @@ impl Pointers {
         self.ids.get(&pointer).copied()
     }
 
-    pub fn find(&self, pointer: Value) -> Option<Val> {
-        let pointer =
-            self.unwrap((Some(pointer).filter(|pointer| pointer.type_of().is_pointer())?, 0))?;
+    /// As `known`, for a value that may be a copy, or no pointer at all.
+    pub fn find(&self, value: Value) -> Option<Val> {
+        let pointer = value.type_of().is_pointer().then(|| self.unwrap((value, 0)))?.ok()?;
         if pointer.0.is_zero() { Some(NULL) } else { self.known(pointer) }
     }
 
     /// Every pointer in `value`, with its offset.
-    pub fn inside(&mut self, value: Value) -> Option<Vec<(u64, Val)>> {
-        self.layouts
-            .pointers(value.type_of())?
-            .iter()
-            .map(|&offset| Some((offset, self.id((value, offset))?)))
-            .collect()
+    pub fn inside(&mut self, value: Value) -> Result<Vec<(u64, Val)>, TooLarge> {
+        let offsets = self.layouts.pointers(value.type_of())?;
+        offsets.iter().map(|&offset| Ok((offset, self.id((value, offset))?))).collect()
     }
 
-    pub fn id(&mut self, pointer: Pointer) -> Option<Val> {
+    pub fn id(&mut self, pointer: Pointer) -> Result<Val, TooLarge> {
         let pointer = self.unwrap(pointer)?;
         if pointer.0.is_zero() {
-            return Some(NULL);
+            return Ok(NULL);
         }
         let next = Val::new(self.all.len());
         // Each use of undef is a value of its own, or it would join every web to every other.
@@ -60,52 +57,50 @@ impl Pointers {
         if id == next {
             self.all.push(pointer);
         }
-        Some(id)
+        Ok(id)
     }
 
-    fn unwrap(&self, (mut value, mut offset): Pointer) -> Option<Pointer> {
+    fn unwrap(&self, (mut value, mut offset): Pointer) -> Result<Pointer, TooLarge> {
         for _ in 0..LONGEST_CHAIN {
-            match value.opcode() {
-                Opcode::ExtractValue => {
-                    offset += self.start_of(value)?;
-                    value = value.operand(0);
+            match value.as_instruction() {
+                Some(inst) if inst.opcode() == Opcode::ExtractValue => {
+                    offset += self.start_of(inst)?;
+                    value = inst.operand(0);
                 }
-                Opcode::InsertValue => {
-                    let (start, member) = (self.start_of(value)?, value.operand(1));
+                Some(inst) if inst.opcode() == Opcode::InsertValue => {
+                    let (start, member) = (self.start_of(inst)?, inst.operand(1));
                     if (start..start + self.module.size_of(member.type_of())).contains(&offset) {
                         (value, offset) = (member, offset - start);
                     } else {
-                        value = value.operand(0);
+                        value = inst.operand(0);
                     }
                 }
-                _ if is_copy(value) => value = value.operand(0),
-                Opcode::NotAnInstruction
-                    if value.is_constant() && !value.type_of().is_pointer() =>
-                {
+                Some(inst) if is_copy(inst) => value = inst.operand(0),
+                None if value.is_constant() && !value.type_of().is_pointer() => {
                     let index = self.module.member_at(value.type_of(), offset);
                     offset -= self.module.member(value.type_of(), index).1;
-                    value = value.element(index)?;
+                    value = value.element(index).ok_or(TooLarge)?;
                 }
-                _ => return Some((value, offset)),
+                _ => return Ok((value, offset)),
             }
         }
-        None
+        Err(TooLarge)
     }
 
     /// The offset of the member that an `insertvalue` or `extractvalue` names.
-    fn start_of(&self, access: Value) -> Option<u64> {
-        let whole = Some(access.operand(0).type_of()).filter(|whole| whole.is_sized())?;
-        let members = access.indices().iter().scan(whole, |of, &index| {
+    fn start_of(&self, access: Instruction) -> Result<u64, TooLarge> {
+        let whole = Some(access.operand(0).type_of()).filter(|whole| whole.is_sized());
+        let members = access.indices().iter().scan(whole.ok_or(TooLarge)?, |of, &index| {
             let (member, start) = self.module.member(*of, index);
             *of = member;
             Some(start)
         });
-        Some(members.sum())
+        Ok(members.sum())
     }
 }
 
 /// Whether an instruction gives its first operand back unchanged.
-pub fn is_copy(inst: Value) -> bool {
+pub fn is_copy(inst: Instruction) -> bool {
     let same_type = || inst.type_of() == inst.operand(0).type_of();
     match inst.opcode() {
         Opcode::Freeze | Opcode::BitCast => same_type(),

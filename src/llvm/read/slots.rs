@@ -1,8 +1,14 @@
 //! How a stack slot, or the function's result, is used.
 
-use super::calls::returns_reference;
-use crate::llvm::ir::{Module, Opcode, Shape, Traits, Value};
-use crate::numba::{self, Helper};
+use super::addresses::Addresses;
+use super::cfg::Cfg;
+use super::effects::{helper_of, returns_reference};
+use crate::llvm::ir::{Call, Instruction, Opcode, Shape, Traits, Value};
+use crate::model::{Block, Lists};
+use crate::numba::Helper;
+
+/// How many instructions may lie between a call and the load of its result.
+const RESULT_DISTANCE: usize = 512;
 
 #[derive(Default)]
 pub struct Slot {
@@ -23,59 +29,62 @@ pub struct Slot {
 }
 
 impl Slot {
-    pub fn new(module: Module, base: Value) -> Slot {
+    pub fn new(base: Value) -> Slot {
         let mut slot = Slot::default();
-        let mut addresses = vec![base];
-        while let Some(address) = addresses.pop() {
-            let offset = Some(module.strip_offset(address))
-                .filter(|stripped| stripped.0 == base)
-                .map(|stripped| stripped.1);
-            for user in address.users() {
-                match user.opcode() {
-                    Opcode::Gep if user.type_of().is_pointer() => addresses.push(user),
-                    Opcode::Load => match (user.type_of().shape(), offset) {
-                        (Shape::Pointer | Shape::Integer(..=64), Some(offset)) => {
-                            slot.reads.push(offset)
-                        }
-                        (Shape::Integer(..=64) | Shape::Other, _) => {}
-                        _ => slot.wide_reads += 1,
-                    },
-                    Opcode::Store if user.operand(0) != address => {
-                        match (user.operand(0).type_of().shape(), offset) {
-                            _ if user.operand(0).is_zero() => {}
-                            (Shape::Integer(..=64), Some(offset)) => slot.integers.push(offset),
-                            (Shape::Vector(element), _)
-                                if matches!(element.shape(), Shape::Other) => {}
-                            (Shape::Integer(_) | Shape::Vector(_), _) | (_, None) => {
-                                slot.written_blindly = true
-                            }
-                            _ => {}
-                        }
+        // Each address in the slot, with its offset if that is a constant.
+        let mut addresses = vec![(base, Some(0i64))];
+        while let Some((address, offset)) = addresses.pop() {
+            for user in address.users().filter_map(Value::as_instruction) {
+                match (user.opcode(), user.as_plain_call()) {
+                    (Opcode::Gep, _) if user.type_of().is_pointer() => {
+                        let steps = offset.zip(user.constant_step());
+                        addresses.push((*user, steps.map(|(at, step)| at.wrapping_add(step))))
                     }
-                    Opcode::ICmp => {}
-                    Opcode::Call if user.traits().any(Traits::LIFETIME) || is_memset(user) => {}
-                    Opcode::Call
-                        if matches!(
-                            helper(user),
-                            Some(Helper::Inert | Helper::Counts | Helper::CallsBack(_))
-                        ) =>
-                    {
-                        slot.written_blindly = true;
-                        slot.shown |= helper(user) != Some(Helper::Inert);
+                    (Opcode::Load, _) => slot.note_load(user, offset),
+                    (Opcode::Store, _) if user.operand(0) != address => {
+                        slot.note_store(user.operand(0), offset)
                     }
-                    Opcode::Call
-                        if returns_reference(user)
-                            && user.operands().skip(1).all(|operand| operand != address) =>
-                    {
-                        slot.passed = true;
-                        slot.written_blindly = true;
-                    }
+                    (Opcode::ICmp, _) => {}
+                    (_, Some(call)) => slot.note_call(call, address),
                     _ => slot.captured = true,
                 }
             }
         }
         slot.reads.sort_unstable();
         slot
+    }
+
+    fn note_load(&mut self, load: Instruction, offset: Option<i64>) {
+        match (load.type_of().shape(), offset) {
+            (Shape::Pointer | Shape::Integer(..=64), Some(offset)) => self.reads.push(offset),
+            (Shape::Integer(..=64) | Shape::Other, _) => {}
+            _ => self.wide_reads += 1,
+        }
+    }
+
+    fn note_store(&mut self, stored: Value, offset: Option<i64>) {
+        match (stored.type_of().shape(), offset) {
+            _ if stored.is_zero() => {}
+            (Shape::Integer(..=64), Some(offset)) => self.integers.push(offset),
+            (Shape::Vector(element), _) if matches!(element.shape(), Shape::Other) => {}
+            (Shape::Integer(_) | Shape::Vector(_), _) | (_, None) => self.written_blindly = true,
+            _ => {}
+        }
+    }
+
+    fn note_call(&mut self, call: Call, address: Value) {
+        if call.traits().any(Traits::LIFETIME) || is_memset(call) {
+            return;
+        }
+        match helper_of(call) {
+            Some(Helper::Inert) => {}
+            Some(Helper::Counts | Helper::CallsBack(_)) => self.shown = true,
+            _ if returns_reference(call) && call.operands().skip(1).all(|each| each != address) => {
+                self.passed = true
+            }
+            _ => return self.captured = true,
+        }
+        self.written_blindly = true;
     }
 
     pub fn is_read_at(&self, offset: i64) -> bool {
@@ -88,18 +97,33 @@ impl Slot {
     }
 }
 
-fn helper(call: Value) -> Option<Helper> {
-    numba::helper(call.direct_callee().filter(|callee| callee.is_declaration())?.name())
-}
-
-fn is_memset(call: Value) -> bool {
+pub fn is_memset(call: Call) -> bool {
     call.callee().name().starts_with(b"llvm.memset.")
 }
 
-/// What a pointer is an offset from, even a variable one.
-pub fn base_of(mut pointer: Value) -> Value {
-    while pointer.opcode() == Opcode::Gep {
-        pointer = pointer.operand(0);
-    }
-    pointer
+/// The call that was the last to be given the stack slot that `load` reads, if it was given it as
+/// its first argument, and the slot was not stored to since.
+pub fn filler(
+    load: Instruction,
+    cfg: &Cfg,
+    predecessors: &Lists<Block>,
+    addresses: &Addresses,
+) -> Option<Call> {
+    let slot = addresses.root(load.operand(0));
+    let earlier = std::iter::successors(Some(load), |inst| {
+        inst.previous().or_else(|| match predecessors.of(cfg.ids[&inst.block()]) {
+            [first, rest @ ..] if rest.iter().all(|other| other == first) => {
+                Some(cfg.blocks[*first].terminator())
+            }
+            _ => None,
+        })
+    });
+    let writer = earlier.take(RESULT_DISTANCE).find(|inst| match inst.as_plain_call() {
+        Some(call) => {
+            !call.traits().any(Traits::NO_MEMORY)
+                && call.arguments().any(|argument| addresses.root(argument) == slot)
+        }
+        None => inst.opcode() == Opcode::Store && addresses.root(inst.operand(1)) == slot,
+    });
+    writer?.as_plain_call().filter(|call| call.operand(0) == slot)
 }

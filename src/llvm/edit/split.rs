@@ -1,23 +1,25 @@
 //! Builds the phis and decrefs that `passes::split` asks for, and takes back those that led nowhere.
 
-use super::Handles;
-use super::ir::{Builder, Opcode, Value};
-use crate::model::{Block, Halves, Side};
+use crate::llvm::Handles;
+use crate::llvm::ir::{Builder, Call, Phi, Value};
+use crate::model::{Block, Halves, Inst, Side};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Each join's value as two phis: the increfed half, then the other.
-type Pair = [Value; 2];
+type Pair = [Phi; 2];
 
 pub struct Split {
-    phis: Vec<Value>,
+    phis: Vec<Phi>,
     /// For each decref that was split: its operand, and the two new decrefs.
-    decrefs: Vec<(Value, Pair)>,
+    decrefs: Vec<(Value, [Call; 2])>,
     callee: Value,
 }
 
 /// Replaces each decref by two. Does nothing if a value lies inside an aggregate.
 pub fn split(handles: &Handles, halves: &Halves) -> Option<Split> {
-    let pointer = handles.insts[halves.decrefs[0].0].operand(0).type_of();
+    let decref =
+        |event: Inst| handles.insts[event].as_call().expect("the checker found a decref there");
+    let pointer = decref(halves.decrefs[0].0).operand(0).type_of();
     let mut inputs = halves.joins.iter().flatten().flat_map(|join| &join.inputs);
     inputs
         .all(|&(_, value, side)| {
@@ -39,7 +41,7 @@ pub fn split(handles: &Handles, halves: &Halves) -> Option<Split> {
                 Side::Null => [null, null],
                 Side::Increfed => [handles.values[value].0, null],
                 Side::Other => [null, handles.values[value].0],
-                Side::Join(used) => pair(used),
+                Side::Join(used) => pair(used).map(|phi| **phi),
             };
             (handles.blocks[source], operands)
         });
@@ -52,11 +54,12 @@ pub fn split(handles: &Handles, halves: &Halves) -> Option<Split> {
         }
     }
 
-    let callee = handles.insts[halves.decrefs[0].0].callee();
-    let decrefs = halves.decrefs.iter().map(|&(decref, join)| {
-        let (old, phis) = (handles.insts[decref], pair(join));
-        let replaced = (old.operand(0), phis.map(|phi| Builder::before(old).call_like(old, phi)));
-        replaced.1[1].copy_metadata(old);
+    let callee = decref(halves.decrefs[0].0).callee();
+    let decrefs = halves.decrefs.iter().map(|&(event, join)| {
+        let (old, phis) = (decref(event), pair(join));
+        let replaced =
+            (old.operand(0), phis.map(|phi| Builder::before(*old).call_like(old, **phi)));
+        replaced.1[1].copy_metadata(*old);
         if !replaced.0.name().is_empty() {
             phis.iter().for_each(|phi| phi.rename(&[replaced.0.name(), b".half"].concat()));
         }
@@ -74,8 +77,8 @@ impl Split {
     /// Rejoins each pair of decrefs that is still whole, and erases the phis that have no use.
     /// Returns how many decrefs stay split.
     pub fn tidy(self) -> usize {
-        let calls = |phi: &Value| phi.users().filter(|user| user.opcode() == Opcode::Call);
-        let left: FxHashSet<Value> =
+        let calls = |phi: &Phi| phi.users().filter_map(Value::as_plain_call);
+        let left: FxHashSet<Call> =
             self.phis.iter().flat_map(calls).filter(|call| call.callee() == self.callee).collect();
         let mut split = 0;
         for (whole, [first, second]) in self.decrefs {
@@ -87,20 +90,22 @@ impl Split {
             }
         }
 
-        let mut unused: FxHashSet<Value> = self.phis.iter().copied().collect();
-        let mut used: Vec<Value> = self
+        let mut unused: FxHashSet<Phi> = self.phis.iter().copied().collect();
+        let mut used: Vec<Phi> = self
             .phis
             .iter()
             .copied()
-            .filter(|phi| phi.users().any(|user| !unused.contains(&user)))
+            .filter(|phi| {
+                phi.users().any(|user| user.as_phi().is_none_or(|it| !unused.contains(&it)))
+            })
             .collect();
-        while let Some(value) = used.pop() {
-            if unused.remove(&value) {
-                used.extend(value.operands());
+        while let Some(phi) = used.pop() {
+            if unused.remove(&phi) {
+                used.extend(phi.operands().filter_map(Value::as_phi));
             }
         }
         unused.iter().for_each(|phi| phi.replace_uses(phi.type_of().null()));
-        unused.into_iter().for_each(Value::erase);
+        unused.into_iter().for_each(|phi| phi.erase());
         split
     }
 }

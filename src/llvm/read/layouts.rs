@@ -1,6 +1,7 @@
 //! Where the pointers lie in a type.
 
-use super::ir::{Module, Shape, Type};
+use crate::llvm::ir::{Module, Shape, Type};
+use crate::model::TooLarge;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -18,40 +19,39 @@ impl Layouts {
         Layouts { module, known: FxHashMap::default() }
     }
 
-    /// The offsets of the pointers in a type, or `None` if it is too much to follow.
-    pub fn pointers(&mut self, of: Type) -> Option<Rc<[u64]>> {
+    /// The offsets of the pointers in a type.
+    pub fn pointers(&mut self, of: Type) -> Result<Rc<[u64]>, TooLarge> {
         self.nested(of, 0)
     }
 
-    fn nested(&mut self, of: Type, depth: usize) -> Option<Rc<[u64]>> {
+    fn nested(&mut self, of: Type, depth: usize) -> Result<Rc<[u64]>, TooLarge> {
         if let Some(known) = self.known.get(&of) {
-            return Some(known.clone());
+            return Ok(known.clone());
         }
         let mut offsets = Vec::new();
         let members = match of.shape() {
-            _ if depth > DEEPEST => return None,
+            _ if depth > DEEPEST => return Err(TooLarge),
             Shape::Pointer => {
                 offsets.push(0);
                 0
             }
-            Shape::Struct => of.field_count(),
+            Shape::Struct(fields) => fields,
             Shape::Array(element, length) if !self.nested(element, depth + 1)?.is_empty() => {
-                length.try_into().ok()?
+                length.try_into().map_err(|_| TooLarge)?
             }
             _ => 0,
         };
         for index in 0..members {
-            let member =
-                if let Shape::Array(element, _) = of.shape() { element } else { of.field(index) };
-            let inner = self.nested(member, depth + 1)?;
+            let inner = self.nested(of.member(index), depth + 1)?;
             if !inner.is_empty() {
-                let start = of.is_sized().then(|| self.module.member(of, index).1)?;
+                let start =
+                    of.is_sized().then(|| self.module.member(of, index).1).ok_or(TooLarge)?;
                 offsets.extend(inner.iter().map(|offset| start + offset));
             }
             if offsets.len() > MOST_POINTERS {
-                return None;
+                return Err(TooLarge);
             }
         }
-        Some(self.known.entry(of).or_insert(offsets.into()).clone())
+        Ok(self.known.entry(of).or_insert(offsets.into()).clone())
     }
 }

@@ -1,8 +1,8 @@
 //! Carries out a plan: moves decrefs, puts refops on edges, and erases the dropped ones.
 
-use super::Handles;
-use super::ir::{Builder, Opcode, Value};
 use crate::Changed;
+use crate::llvm::Handles;
+use crate::llvm::ir::{self, Builder, Call, Instruction, Opcode, Value};
 use crate::model::{Block, Edge, Function, Graph, Place, Pruning, Val, Via};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
@@ -10,7 +10,12 @@ use std::collections::BTreeMap;
 /// The increfs and the decrefs that go on one edge.
 type Refops = [Vec<Val>; 2];
 
-pub fn apply(llvm: Value, function: &Function, handles: &Handles, plan: &Pruning) -> Changed {
+pub fn apply(
+    llvm: ir::Function,
+    function: &Function,
+    handles: &Handles,
+    plan: &Pruning,
+) -> Changed {
     let mut changed = Changed::Nothing;
     for (block, facts) in handles.blocks.iter().zip(&function.blocks) {
         let steps = plan.order.0.get(facts.events.clone()).unwrap_or_default();
@@ -44,7 +49,11 @@ fn freeze_conditions(function: &Function, handles: &Handles, plan: &Pruning) {
     let repaid: FxHashSet<_> =
         plan.paybacks.iter().map(|&(_, value)| function.values.web_id(value)).collect();
     for [moves, _] in &function.selects {
-        let mut selects = moves.iter().map(|each| handles.values[each.to].0).peekable();
+        let mut selects = moves
+            .iter()
+            .map(|each| handles.values[each.to].0)
+            .filter_map(Value::as_instruction)
+            .peekable();
         let Some(&first) = selects.peek() else { continue };
         if first.operand(0).opcode() != Opcode::Freeze
             && moves.iter().any(|each| repaid.contains(&function.values.web_id(each.to)))
@@ -56,7 +65,7 @@ fn freeze_conditions(function: &Function, handles: &Handles, plan: &Pruning) {
 }
 
 struct Inserter<'a> {
-    llvm: Value,
+    llvm: ir::Function,
     graph: &'a Graph,
     handles: &'a Handles,
 }
@@ -94,17 +103,22 @@ impl Inserter<'_> {
             self.emit_selected(self.handles.insts[select], arms);
         }
         for ((to, refops), sources) in &landings {
-            self.emit(self.handles.blocks[*to].split(sources).end(), refops);
+            self.emit(
+                self.handles.blocks[*to]
+                    .add_landings(&[None], &sources.iter().map(|&it| (it, 0)).collect::<Vec<_>>())
+                    [0]
+                .end(),
+                refops,
+            );
         }
         if landings.is_empty() { Changed::Instructions } else { Changed::Blocks }
     }
 
-    fn sample(&self, kind: usize) -> Value {
-        self.handles.insts[self.handles.samples[kind]
-            .expect("a plan inserts only the kinds of refop that it found")]
+    fn sample(&self, kind: usize) -> Call {
+        self.handles.samples.expect("the checker lets a plan insert only where it can")[kind]
     }
 
-    fn emit(&self, position: Value, refops: &Refops) {
+    fn emit(&self, position: Instruction, refops: &Refops) {
         let builder = Builder::before(position);
         for (kind, values) in refops.iter().enumerate() {
             values.iter().for_each(|&value| {
@@ -114,7 +128,7 @@ impl Inserter<'_> {
     }
 
     /// Increfs the values of whichever arm `select` takes. An arm with fewer is filled with null.
-    fn emit_selected(&self, select: Value, [mut no, mut yes]: [Vec<Val>; 2]) {
+    fn emit_selected(&self, select: Instruction, [mut no, mut yes]: [Vec<Val>; 2]) {
         let (builder, incref) = (Builder::before(select), self.sample(0));
         while let Some(first) = yes.pop().map(Some).or_else(|| (!no.is_empty()).then_some(None)) {
             let same = no.iter().position(|&value| Some(value) == first);

@@ -3,16 +3,16 @@
 //! The parameters get an attribute. The function gets a name that lists them, so that no code
 //! outside the module calls it, and a copy of that name elsewhere has the same contract.
 
-use super::ir::Value;
+use super::ir::{Function, Value};
 
 const MARK: &str = "refprune-lent";
 const SUFFIX: &[u8] = b".lent";
 
-pub fn is_lent(function: Value, parameter: usize) -> bool {
-    function.has_mark(parameter, MARK)
+pub fn is_lent(function: Function, parameter: usize) -> bool {
+    function.parameter_has(parameter, MARK)
 }
 
-pub fn lent_parameters(function: Value) -> impl Iterator<Item = Value> {
+pub fn lent_parameters(function: Function) -> impl Iterator<Item = Value> {
     function
         .parameters()
         .enumerate()
@@ -20,12 +20,18 @@ pub fn lent_parameters(function: Value) -> impl Iterator<Item = Value> {
         .map(|(_, parameter)| parameter)
 }
 
-pub fn mark(function: Value, parameters: &[usize], lent: bool) {
-    parameters.iter().for_each(|&parameter| function.set_mark(parameter, MARK, lent));
+pub fn mark(function: Function, parameters: &[usize], lent: bool) {
+    parameters.iter().for_each(|&parameter| {
+        if lent {
+            function.mark_parameter(parameter, MARK)
+        } else {
+            function.unmark_parameter(parameter, MARK)
+        }
+    });
 }
 
 /// Names a function after its contract, which now includes `parameters`.
-pub fn rename(function: Value, parameters: &[usize]) {
+pub fn rename(function: Function, parameters: &[usize]) {
     let list: String = parameters.iter().map(|parameter| format!("_{parameter}")).collect();
     function.rename(&[function.name(), SUFFIX, list.as_bytes()].concat());
 }

@@ -1,0 +1,83 @@
+//! A call, an invoke or a `callbr`.
+
+use super::{Function, Instruction, Type, Value, kind_of};
+use llvm_sys::core::*;
+
+kind_of!(Call: Instruction);
+
+unsafe extern "C" {
+    safe fn shim_call_traits(call: Call) -> Traits;
+    safe fn shim_may_return(call: Call, value: i64) -> bool;
+    safe fn shim_allows_inlining(call: Call) -> bool;
+    safe fn shim_always_inline(call: Call);
+    safe fn shim_inline(call: Call) -> bool;
+}
+
+/// What a call's attributes say. The bits are those of `shim_call_traits`.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct Traits(u32);
+
+impl Traits {
+    pub const ONLY_READS: u32 = 1;
+    pub const NO_MEMORY: u32 = 2;
+    pub const NO_FREE: u32 = 4;
+    pub const NO_SYNC: u32 = 8;
+    pub const NO_RETURN: u32 = 16;
+    pub const MUST_TAIL: u32 = 32;
+    pub const LIFETIME: u32 = 64;
+    pub const ALWAYS_INLINE: u32 = 128;
+
+    pub fn any(self, bits: u32) -> bool {
+        self.0 & bits != 0
+    }
+}
+
+impl Call {
+    pub fn callee(self) -> Value {
+        // SAFETY: it is a call.
+        Value::new(unsafe { LLVMGetCalledValue(self.raw()) })
+    }
+
+    pub(super) fn signature(self) -> Type {
+        // SAFETY: it is a call.
+        Type::new(unsafe { LLVMGetCalledFunctionType(self.raw()) })
+    }
+
+    /// The callee, if it is a function and the call uses its own type.
+    pub fn direct_callee(self) -> Option<Function> {
+        self.callee().as_function().filter(|callee| callee.signature() == self.signature())
+    }
+
+    pub fn argument_count(self) -> u32 {
+        // SAFETY: it is a call.
+        unsafe { LLVMGetNumArgOperands(self.raw()) }
+    }
+
+    pub fn arguments(self) -> impl ExactSizeIterator<Item = Value> {
+        (0..self.argument_count()).map(move |index| self.operand(index))
+    }
+
+    pub fn traits(self) -> Traits {
+        shim_call_traits(self)
+    }
+
+    /// Whether the range of an integer result allows `value`.
+    pub fn may_return(self, value: i64) -> bool {
+        shim_may_return(self, value)
+    }
+
+    /// Nothing about the call, or the attributes on either side of it, stops LLVM's inliner.
+    pub fn allows_inlining(self) -> bool {
+        shim_allows_inlining(self)
+    }
+
+    /// Returns whether it was inlined, after which the handle must not be used again.
+    pub fn inline(self) -> bool {
+        shim_inline(self)
+    }
+
+    pub fn always_inline(self) {
+        shim_always_inline(self)
+    }
+}

@@ -1,0 +1,193 @@
+//! A function: its parts, its linkage, and the attributes in which we keep facts about it.
+
+use super::{Block, Call, Instruction, Module, Opcode, Type, Value, bytes, kind_of};
+use libc::c_uint;
+use llvm_sys::LLVMLinkage;
+use llvm_sys::comdat::LLVMGetComdat;
+use llvm_sys::core::*;
+use llvm_sys::error::LLVMConsumeError;
+use llvm_sys::prelude::LLVMValueRef;
+use llvm_sys::transforms::pass_builder::*;
+use std::ffi::CStr;
+use std::iter::successors;
+
+kind_of!(Function: Value);
+
+unsafe extern "C" {
+    safe fn shim_is_replaceable(function: Function) -> bool;
+    safe fn shim_is_optnone(function: Function) -> bool;
+    safe fn shim_can_be_inlined(function: Function) -> bool;
+    safe fn shim_instruction_count(function: Function) -> usize;
+    safe fn shim_erase_if_dead(function: Function);
+    fn shim_named_local(function: Function, name: *const u8, length: usize) -> Option<Value>;
+}
+
+const WHOLE_FUNCTION: c_uint = llvm_sys::LLVMAttributeFunctionIndex;
+
+impl Function {
+    /// # Safety
+    /// `raw` is a function in a valid module, which nothing else uses until the pass returns.
+    pub unsafe fn from_raw(raw: LLVMValueRef) -> Function {
+        Function(Value::new(raw))
+    }
+
+    pub fn module(self) -> Module {
+        // SAFETY: a function is a global, and its module is as valid as it is.
+        unsafe { Module::from_raw(LLVMGetGlobalParent(self.raw())) }
+    }
+
+    pub fn blocks(self) -> impl Iterator<Item = Block> {
+        // SAFETY: both return a block or null.
+        unsafe {
+            successors(Block::found(LLVMGetFirstBasicBlock(self.raw())), |each| {
+                Block::found(LLVMGetNextBasicBlock(each.raw()))
+            })
+        }
+    }
+
+    pub fn instructions(self) -> impl Iterator<Item = Instruction> {
+        self.blocks().flat_map(Block::instructions)
+    }
+
+    /// Its calls and invokes.
+    pub fn calls(self) -> impl Iterator<Item = Call> {
+        self.instructions()
+            .filter(|each| each.opcode() != Opcode::CallBr)
+            .flat_map(|each| each.as_call())
+    }
+
+    /// In instructions.
+    pub fn size(self) -> usize {
+        shim_instruction_count(self)
+    }
+
+    pub fn parameters(self) -> impl ExactSizeIterator<Item = Value> {
+        // SAFETY: each index is below the count.
+        unsafe {
+            (0..LLVMCountParams(self.raw()))
+                .map(move |index| Value::new(LLVMGetParam(self.raw(), index)))
+        }
+    }
+
+    pub fn signature(self) -> Type {
+        // SAFETY: a function is a global.
+        Type::new(unsafe { LLVMGlobalGetValueType(self.raw()) })
+    }
+
+    pub fn result_type(self) -> Type {
+        // SAFETY: a signature is a function type.
+        Type::new(unsafe { LLVMGetReturnType(self.signature().raw()) })
+    }
+
+    /// Its own value of that name, and its module's.
+    pub fn named(self, name: &[u8]) -> [Option<Value>; 2] {
+        // SAFETY: the pointer and the length are one slice's.
+        [unsafe { shim_named_local(self, name.as_ptr(), name.len()) }, self.module().named(name)]
+    }
+
+    pub fn is_declaration(self) -> bool {
+        // SAFETY: a function is a global.
+        unsafe { LLVMIsDeclaration(self.raw()) != 0 }
+    }
+
+    pub fn is_intrinsic(self) -> bool {
+        // SAFETY: this takes any function.
+        unsafe { LLVMGetIntrinsicID(self.raw()) != 0 }
+    }
+
+    /// The linker may pick a body that does something else.
+    pub fn is_replaceable(self) -> bool {
+        shim_is_replaceable(self)
+    }
+
+    pub fn is_optnone(self) -> bool {
+        shim_is_optnone(self)
+    }
+
+    /// Nothing in its body stops LLVM's inliner. `Call::allows_inlining` has the other conditions.
+    pub fn can_be_inlined(self) -> bool {
+        shim_can_be_inlined(self)
+    }
+
+    fn linkage(self) -> LLVMLinkage {
+        // SAFETY: a function is a global.
+        unsafe { LLVMGetLinkage(self.raw()) }
+    }
+
+    pub fn is_exported(self) -> bool {
+        self.linkage() == LLVMLinkage::LLVMExternalLinkage
+    }
+
+    /// It is a copy, which is dropped if this module does not use it.
+    pub fn is_linked_copy(self) -> bool {
+        // SAFETY: a function is a global object.
+        self.linkage() == LLVMLinkage::LLVMLinkOnceODRLinkage
+            && unsafe { LLVMGetComdat(self.raw()) }.is_null()
+    }
+
+    fn attribute_at(&self, index: c_uint, key: &str) -> Option<&[u8]> {
+        let mut length = 0;
+        // SAFETY: LLVM checks the index, and an attribute lasts as long as its context.
+        unsafe {
+            let (start, count) = (key.as_ptr().cast(), key.len() as c_uint);
+            let found = LLVMGetStringAttributeAtIndex(self.raw(), index, start, count);
+            (!found.is_null())
+                .then(|| bytes(LLVMGetStringAttributeValue(found, &mut length), length as usize))
+        }
+    }
+
+    fn set_attribute_at(self, index: c_uint, key: &str, value: &str) {
+        // SAFETY: LLVM copies both strings.
+        unsafe {
+            let attribute = LLVMCreateStringAttribute(
+                self.module().context(),
+                key.as_ptr().cast(),
+                key.len() as c_uint,
+                value.as_ptr().cast(),
+                value.len() as c_uint,
+            );
+            LLVMAddAttributeAtIndex(self.raw(), index, attribute)
+        }
+    }
+
+    pub fn attribute(&self, key: &str) -> Option<&[u8]> {
+        self.attribute_at(WHOLE_FUNCTION, key)
+    }
+
+    pub fn set_attribute(self, key: &str, value: &str) {
+        self.set_attribute_at(WHOLE_FUNCTION, key, value)
+    }
+
+    pub fn parameter_has(self, parameter: usize, key: &str) -> bool {
+        self.attribute_at(parameter as c_uint + 1, key).is_some()
+    }
+
+    pub fn mark_parameter(self, parameter: usize, key: &str) {
+        assert!(parameter < self.parameters().len());
+        self.set_attribute_at(parameter as c_uint + 1, key, "")
+    }
+
+    pub fn unmark_parameter(self, parameter: usize, key: &str) {
+        let (index, length) = (parameter as c_uint + 1, key.len() as c_uint);
+        // SAFETY: LLVM checks the index.
+        unsafe { LLVMRemoveStringAttributeAtIndex(self.raw(), index, key.as_ptr().cast(), length) }
+    }
+
+    /// Runs LLVM's own passes. Handles on its blocks and instructions must not be used again.
+    pub fn optimise(self, passes: &CStr) {
+        // SAFETY: the options are ours, and these passes need no target machine.
+        unsafe {
+            let options = LLVMCreatePassBuilderOptions();
+            let machine = std::ptr::null_mut();
+            let error = LLVMRunPassesOnFunction(self.raw(), passes.as_ptr(), machine, options);
+            debug_assert!(error.is_null(), "LLVM knows {passes:?}");
+            LLVMConsumeError(error);
+            LLVMDisposePassBuilderOptions(options);
+        }
+    }
+
+    /// Erases it if nothing can call it. The handle must not be used again.
+    pub fn erase_if_dead(self) {
+        shim_erase_if_dead(self)
+    }
+}

@@ -1,0 +1,226 @@
+//! An instruction, and the kinds of instruction that have methods of their own.
+
+use super::{Block, Call, Function, Type, Value, bytes, kind_of};
+use libc::c_uint;
+pub use llvm_sys::LLVMIntPredicate as Predicate;
+use llvm_sys::LLVMOpcode;
+use llvm_sys::core::*;
+
+kind_of!(Instruction: Value);
+kind_of!(Phi: Instruction);
+
+unsafe extern "C" {
+    // LLVM's enum grows between versions, so it is read as a number: 0 for no instruction.
+    #[link_name = "LLVMGetInstructionOpcode"]
+    safe fn raw_opcode(value: Value) -> c_uint;
+    safe fn shim_operand(of: Instruction, index: u32) -> Option<Value>;
+    safe fn shim_synchronises(access: Instruction) -> bool;
+    safe fn shim_constant_step(address: Instruction, step: &mut i64) -> bool;
+    safe fn shim_switch_target(switch: Instruction, value: i64) -> Option<Block>;
+    safe fn shim_copy_metadata(to: Instruction, from: Instruction);
+    safe fn shim_move_before(moved: Instruction, position: Instruction);
+}
+
+macro_rules! opcodes {
+    ($($name:ident = $raw:ident,)*) => {
+        /// The instructions that we tell apart.
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        pub enum Opcode { $($name,)* Other, NotAnInstruction }
+
+        impl Value {
+            #[inline]
+            pub fn opcode(self) -> Opcode {
+                match raw_opcode(self) {
+                    0 => Opcode::NotAnInstruction,
+                    $(code if code == LLVMOpcode::$raw as c_uint => Opcode::$name,)*
+                    _ => Opcode::Other,
+                }
+            }
+        }
+    };
+}
+
+opcodes! {
+    Ret = LLVMRet, Br = LLVMBr, Switch = LLVMSwitch, Unreachable = LLVMUnreachable,
+    Call = LLVMCall, Invoke = LLVMInvoke, CallBr = LLVMCallBr,
+    Alloca = LLVMAlloca, Load = LLVMLoad, Store = LLVMStore, Gep = LLVMGetElementPtr,
+    Fence = LLVMFence, AtomicRmw = LLVMAtomicRMW, CmpXchg = LLVMAtomicCmpXchg,
+    Phi = LLVMPHI, Select = LLVMSelect, Freeze = LLVMFreeze, BitCast = LLVMBitCast,
+    PtrToInt = LLVMPtrToInt, IntToPtr = LLVMIntToPtr,
+    InsertValue = LLVMInsertValue, ExtractValue = LLVMExtractValue,
+    ICmp = LLVMICmp, Add = LLVMAdd, Sub = LLVMSub, And = LLVMAnd, Or = LLVMOr, Xor = LLVMXor,
+}
+
+impl Value {
+    /// The instruction, if this is one with that opcode.
+    #[inline]
+    pub fn of_kind(self, opcode: Opcode) -> Option<Instruction> {
+        (opcode != Opcode::NotAnInstruction && self.opcode() == opcode).then_some(Instruction(self))
+    }
+
+    /// A call, an invoke or a `callbr`.
+    #[inline]
+    pub fn as_call(self) -> Option<Call> {
+        matches!(self.opcode(), Opcode::Call | Opcode::Invoke | Opcode::CallBr)
+            .then_some(Call(Instruction(self)))
+    }
+
+    /// A call that is no terminator.
+    #[inline]
+    pub fn as_plain_call(self) -> Option<Call> {
+        self.of_kind(Opcode::Call).map(Call)
+    }
+
+    pub fn as_phi(self) -> Option<Phi> {
+        self.of_kind(Opcode::Phi).map(Phi)
+    }
+
+    /// What it holds, if this is an `alloca`.
+    pub fn allocated_type(self) -> Option<Type> {
+        // SAFETY: it is an `alloca`.
+        self.of_kind(Opcode::Alloca)
+            .map(|slot| Type::new(unsafe { LLVMGetAllocatedType(slot.raw()) }))
+    }
+}
+
+impl Instruction {
+    pub fn block(self) -> Block {
+        // SAFETY: every instruction that we see is in a block.
+        Block::new(unsafe { LLVMGetInstructionParent(self.raw()) })
+    }
+
+    pub fn function(self) -> Function {
+        self.block().function()
+    }
+
+    pub fn next(self) -> Option<Instruction> {
+        // SAFETY: it returns an instruction or null.
+        Value::found(unsafe { LLVMGetNextInstruction(self.raw()) }).map(Instruction)
+    }
+
+    pub fn previous(self) -> Option<Instruction> {
+        // SAFETY: it returns an instruction or null.
+        Value::found(unsafe { LLVMGetPreviousInstruction(self.raw()) }).map(Instruction)
+    }
+
+    pub fn operand(self, index: u32) -> Value {
+        shim_operand(self, index).expect("the instruction has that operand")
+    }
+
+    pub fn operands(self) -> impl Iterator<Item = Value> {
+        (0..).map_while(move |index| shim_operand(self, index))
+    }
+
+    pub fn set_operand(self, index: u32, operand: Value) {
+        assert!(self.operand(index).type_of() == operand.type_of());
+        // SAFETY: the operand exists, and has that type.
+        unsafe { LLVMSetOperand(self.raw(), index, operand.raw()) }
+    }
+
+    /// It is a fence, or an atomic access that orders others.
+    pub fn synchronises(self) -> bool {
+        shim_synchronises(self)
+    }
+
+    /// What a `getelementptr` adds to its base, if that is a constant.
+    pub fn constant_step(self) -> Option<i64> {
+        let mut step = 0;
+        shim_constant_step(self, &mut step).then_some(step)
+    }
+
+    /// Where a switch goes on a value that its condition can hold. `None` if this is no switch.
+    pub fn switch_target(self, value: i64) -> Option<Block> {
+        shim_switch_target(self, value)
+    }
+
+    /// The path to the member that an `insertvalue` or `extractvalue` names.
+    pub fn indices(&self) -> &[u32] {
+        assert!(matches!(self.opcode(), Opcode::InsertValue | Opcode::ExtractValue));
+        // SAFETY: those two have at least one index, which lasts as long as they do.
+        unsafe {
+            let count = LLVMGetNumIndices(self.raw()) as usize;
+            std::slice::from_raw_parts(LLVMGetIndices(self.raw()), count)
+        }
+    }
+
+    /// `None` if this is no `icmp`.
+    pub fn predicate(self) -> Option<Predicate> {
+        // SAFETY: it is an `icmp`.
+        self.of_kind(Opcode::ICmp).map(|test| unsafe { LLVMGetICmpPredicate(test.raw()) })
+    }
+
+    /// The source file and line, where there is debug info.
+    pub fn location(self) -> Option<(String, u32)> {
+        let mut length = 0;
+        // SAFETY: both take any instruction, and the name lasts as long as the context.
+        let (line, file) = unsafe {
+            let start = LLVMGetDebugLocFilename(self.raw(), &mut length);
+            (LLVMGetDebugLocLine(self.raw()), bytes(start, length as usize))
+        };
+        (line > 0 && !file.is_empty()).then(|| (String::from_utf8_lossy(file).into_owned(), line))
+    }
+
+    fn metadata(self, kind: u32) -> Option<Value> {
+        // SAFETY: this takes any instruction and any kind.
+        Value::found(unsafe { LLVMGetMetadata(self.raw(), kind) })
+    }
+
+    pub fn has_metadata(self, kind: u32) -> bool {
+        self.metadata(kind).is_some()
+    }
+
+    /// Attaches a number as metadata.
+    pub fn set_tag(self, kind: u32, tag: usize) {
+        let context = self.function().module().context();
+        // SAFETY: every part is made in the instruction's own context.
+        unsafe {
+            let number = LLVMConstInt(LLVMInt64TypeInContext(context), tag as u64, 0);
+            let node = LLVMMDNodeInContext2(context, &mut LLVMValueAsMetadata(number), 1);
+            LLVMSetMetadata(self.raw(), kind, LLVMMetadataAsValue(context, node))
+        }
+    }
+
+    /// What `set_tag` attached.
+    pub fn tag(self, kind: u32) -> Option<usize> {
+        let node = self.metadata(kind)?.raw();
+        // SAFETY: both take a metadata node, and the index is below the count.
+        let first = unsafe { (LLVMGetNumOperands(node) > 0).then(|| LLVMGetOperand(node, 0)) };
+        Value::found(first?)?.as_integer()?.try_into().ok()
+    }
+
+    pub fn copy_metadata(self, from: Instruction) {
+        shim_copy_metadata(self, from)
+    }
+
+    pub fn move_before(self, position: Instruction) {
+        shim_move_before(self, position)
+    }
+
+    /// The handle must not be used again.
+    pub fn erase(self) {
+        assert!(self.users().next().is_none());
+        // SAFETY: nothing uses it.
+        unsafe { LLVMInstructionEraseFromParent(self.raw()) }
+    }
+}
+
+impl Phi {
+    pub fn incoming(self) -> impl Iterator<Item = (Block, Value)> {
+        let phi = self.raw();
+        // SAFETY: it is a phi, and each index is below the count.
+        unsafe {
+            (0..LLVMCountIncoming(phi)).map(move |at| {
+                (
+                    Block::new(LLVMGetIncomingBlock(phi, at)),
+                    Value::new(LLVMGetIncomingValue(phi, at)),
+                )
+            })
+        }
+    }
+
+    pub fn add_incoming(self, source: Block, value: Value) {
+        assert!(self.type_of() == value.type_of());
+        // SAFETY: it is a phi of the value's type, and each array has one element.
+        unsafe { LLVMAddIncoming(self.raw(), &mut value.raw(), &mut source.raw(), 1) }
+    }
+}

@@ -1,0 +1,70 @@
+//! Typed handles on LLVM's IR. All of the crate's calls into LLVM are here.
+//!
+//! Two things make those calls sound:
+//!
+//! - **The kind is in the type.** A `Call` is made only from a call, so a method that needs one
+//!   cannot get anything else. That is why the shim's functions can be declared `safe`.
+//! - **The object is alive.** A handle comes from `from_raw` or from another handle, and is dropped
+//!   before the pass returns. Only the editor ends objects, and it consumes the reading that
+//!   holds their handles.
+
+mod block;
+mod builder;
+mod call;
+mod function;
+mod instruction;
+mod module;
+mod types;
+mod value;
+
+pub use block::Block;
+pub use builder::Builder;
+pub use call::{Call, Traits};
+pub use function::Function;
+pub use instruction::{Instruction, Opcode, Phi, Predicate};
+pub use module::Module;
+pub use types::{Shape, Type};
+pub use value::Value;
+
+use libc::c_char;
+use std::ffi::CStr;
+
+/// Defines a handle that is a more special kind of another, and can be used as one.
+macro_rules! kind_of {
+    ($(#[$doc:meta])* $name:ident: $general:ty) => {
+        $(#[$doc])*
+        #[repr(transparent)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+        pub struct $name(pub(super) $general);
+
+        impl std::ops::Deref for $name {
+            type Target = $general;
+            fn deref(&self) -> &$general {
+                &self.0
+            }
+        }
+    };
+}
+use kind_of;
+
+/// Takes over a string that LLVM allocated.
+///
+/// # Safety
+/// `raw` is such a string, and is not used again.
+unsafe fn message(raw: *mut c_char) -> String {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let text = CStr::from_ptr(raw).to_string_lossy().into_owned();
+        llvm_sys::core::LLVMDisposeMessage(raw);
+        text
+    }
+}
+
+/// A name or an attribute's value, which LLVM gives as a start and a length.
+///
+/// # Safety
+/// Unless `length` is 0, that many bytes at `start` stay as they are for `'a`.
+unsafe fn bytes<'a>(start: *const c_char, length: usize) -> &'a [u8] {
+    // SAFETY: the caller's promise.
+    if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(start.cast(), length) } }
+}

@@ -1,0 +1,126 @@
+//! A module, and its data layout.
+
+use super::{Function, Shape, Type, Value, message};
+use libc::{c_char, c_uint, c_void};
+use llvm_sys::LLVMModule;
+use llvm_sys::core::*;
+use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
+use llvm_sys::target::*;
+use std::iter::successors;
+use std::ptr::NonNull;
+
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Module(NonNull<LLVMModule>);
+
+type Note<'a> = &'a dyn Fn(Value) -> String;
+
+unsafe extern "C" {
+    safe fn shim_module_hash(module: Module) -> u64;
+    fn shim_named_global(module: Module, name: *const u8, length: usize) -> Option<Value>;
+    fn shim_annotated(module: Module, annotate: *const c_void, note: *const c_void) -> *mut c_char;
+    fn shim_write(stream: *mut c_void, text: *const u8, length: usize);
+}
+
+impl Module {
+    /// # Safety
+    /// `raw` is a valid module, which nothing else uses until the pass returns.
+    pub unsafe fn from_raw(raw: LLVMModuleRef) -> Module {
+        Module(NonNull::new(raw).expect("a module is not null"))
+    }
+
+    pub(super) fn raw(self) -> LLVMModuleRef {
+        self.0.as_ptr()
+    }
+
+    pub(super) fn context(self) -> LLVMContextRef {
+        // SAFETY: every module has a context.
+        unsafe { LLVMGetModuleContext(self.raw()) }
+    }
+
+    pub fn functions(self) -> impl Iterator<Item = Function> {
+        // SAFETY: both return a function or null.
+        unsafe {
+            successors(Value::found(LLVMGetFirstFunction(self.raw())), |each| {
+                Value::found(LLVMGetNextFunction(each.raw()))
+            })
+        }
+        .map(Function)
+    }
+
+    /// The functions that have a body.
+    pub fn definitions(self) -> impl Iterator<Item = Function> {
+        self.functions().filter(|function| !function.is_declaration())
+    }
+
+    pub fn named(self, name: &[u8]) -> Option<Value> {
+        // SAFETY: the pointer and the length are one slice's.
+        unsafe { shim_named_global(self, name.as_ptr(), name.len()) }
+    }
+
+    /// Covers all that the module holds.
+    pub fn hash(self) -> u64 {
+        shim_module_hash(self)
+    }
+
+    /// No handle into the copy may outlive `work`.
+    pub fn with_copy(self, work: impl FnOnce(Module)) {
+        // SAFETY: the copy is ours alone, and is disposed of once.
+        unsafe {
+            let copy = LLVMCloneModule(self.raw());
+            work(Module::from_raw(copy));
+            LLVMDisposeModule(copy);
+        }
+    }
+
+    /// The module's text, with `note` before each function and after each instruction.
+    pub fn annotated(self, note: Note) -> String {
+        extern "C" fn annotate(note: &Note, value: Value, stream: *mut c_void) {
+            let text = note(value);
+            // SAFETY: the shim passes the stream that it prints to.
+            unsafe { shim_write(stream, text.as_ptr(), text.len()) };
+        }
+        // SAFETY: the shim hands `note` back to `annotate` only during this call.
+        unsafe {
+            message(shim_annotated(self, annotate as *const c_void, (&raw const note).cast()))
+        }
+    }
+
+    pub fn metadata_kind(self, name: &str) -> u32 {
+        // SAFETY: the pointer and the length are one string's.
+        unsafe {
+            LLVMGetMDKindIDInContext(self.context(), name.as_ptr().cast(), name.len() as c_uint)
+        }
+    }
+
+    fn layout(self, of: Type) -> LLVMTargetDataRef {
+        assert!(of.is_sized());
+        // SAFETY: every module has a layout.
+        unsafe { LLVMGetModuleDataLayout(self.raw()) }
+    }
+
+    pub fn size_of(self, of: Type) -> u64 {
+        // SAFETY: `layout` checks that the type has a size.
+        unsafe { LLVMABISizeOfType(self.layout(of), of.raw()) }
+    }
+
+    /// The type and offset of a member of a struct or array.
+    pub fn member(self, of: Type, index: u32) -> (Type, u64) {
+        let member = of.member(index);
+        let offset = match of.shape() {
+            // SAFETY: it is a sized struct, and `member` has checked the index.
+            Shape::Struct(_) => unsafe { LLVMOffsetOfElement(self.layout(of), of.raw(), index) },
+            _ => self.size_of(member) * u64::from(index),
+        };
+        (member, offset)
+    }
+
+    /// The member of a struct or array that holds the byte at `offset`.
+    pub fn member_at(self, of: Type, offset: u64) -> u32 {
+        match of.shape() {
+            // SAFETY: it is a sized struct.
+            Shape::Struct(_) => unsafe { LLVMElementAtOffset(self.layout(of), of.raw(), offset) },
+            _ => (offset / self.size_of(of.member(0))) as u32,
+        }
+    }
+}

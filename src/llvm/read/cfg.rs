@@ -1,0 +1,39 @@
+//! A function's blocks and edges.
+
+use crate::llvm::ir::{self, Opcode};
+use crate::model::{Block, Id, Lists};
+use crate::numba::convention::{EXCINFO, RAISE_TAG};
+use rustc_hash::FxHashMap;
+
+pub struct Cfg {
+    pub blocks: Vec<ir::Block>,
+    pub ids: FxHashMap<ir::Block, Block>,
+    pub successors: Lists<Block>,
+    /// Whether each block holds a store that Numba tagged as a raise.
+    pub raises: Vec<bool>,
+}
+
+impl Cfg {
+    pub fn new(function: ir::Function) -> Cfg {
+        let blocks: Vec<_> = function.blocks().collect();
+        let ids: FxHashMap<_, _> =
+            blocks.iter().enumerate().map(|(index, &block)| (block, Block::new(index))).collect();
+        let mut successors = Lists::with_capacity(blocks.len());
+        for block in &blocks {
+            successors.push(block.successors().map(|next| ids[&next]));
+        }
+        let mut raises = vec![false; blocks.len()];
+        for excinfo in function.named(EXCINFO).into_iter().flatten() {
+            let tag = function.module().metadata_kind(RAISE_TAG);
+            for store in excinfo.users().filter_map(|user| user.of_kind(Opcode::Store)) {
+                if store.operand(1) == excinfo
+                    && store.has_metadata(tag)
+                    && let Some(&block) = ids.get(&store.block())
+                {
+                    raises[block] = true;
+                }
+            }
+        }
+        Cfg { blocks, ids, successors, raises }
+    }
+}

@@ -1,0 +1,165 @@
+//! Builds the model of what a function does to reference counts.
+//!
+//! `scan` notes what each instruction does to any pointer. Only then can `webs` tell which pointers
+//! have a refop, and `events` keeps the notes on those.
+
+mod events;
+mod scan;
+mod webs;
+
+use super::addresses::Addresses;
+use super::cfg::Cfg;
+use super::effects::{Summaries, has_convention};
+use super::exits;
+use super::pointers::Pointers;
+use super::refops::Refops;
+use super::slots::Slot;
+use crate::analysis::callees::Interface;
+use crate::llvm::Handles;
+use crate::llvm::ir::{self, Call, Instruction, Opcode, Value};
+use crate::model::{Block, Event, Function, Move, Op, TooLarge, Val};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The pointers whose references are followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Counted {
+    WithRefops,
+    /// Also what is made and returned without any refop, since that too is held meanwhile.
+    AndResults,
+}
+
+pub struct Counts {
+    pub function: Function,
+    pub handles: Handles,
+    pub interface: Interface,
+    pub pointers: Pointers,
+}
+
+enum Note {
+    /// A refop, a give, a return, a release or a barrier.
+    Event(Op),
+    /// The pointer is kept elsewhere, with a reference that is not ours.
+    Shared(Val),
+    /// The instruction defines pointers.
+    Definition,
+    /// One pointer that a select defines, and its two operands.
+    Select(Val, [Val; 2]),
+    LifetimeEnd,
+    HeapUse,
+}
+
+struct Reader<'a> {
+    function: ir::Function,
+    summaries: &'a Summaries,
+    refops: Refops,
+    cfg: Cfg,
+    reachable: Vec<bool>,
+    /// The blocks that a failing edge leads to.
+    after_failure: Vec<bool>,
+    /// `%retptr`, if the function has Numba's calling convention.
+    retptr: Option<Value>,
+    pointers: Pointers,
+    addresses: Addresses,
+    slots: FxHashMap<Value, Slot>,
+    notes: Vec<(Block, Instruction, Note)>,
+    phis: Vec<((Block, Block), Move)>,
+    results: Vec<(i64, Val)>,
+    /// A pointer is stored or copied to the heap, so a later incref of a load may be for that.
+    fills_heap: bool,
+    /// The stack slots that a pointer is stored in.
+    filled_slots: FxHashSet<Value>,
+    /// The addresses from which an integer is loaded and stored again.
+    copied_words: FxHashSet<(Value, i64)>,
+}
+
+pub fn read(
+    function: ir::Function,
+    summaries: &Summaries,
+    counted: Counted,
+) -> Result<Counts, TooLarge> {
+    let cfg = Cfg::new(function);
+    let mut reachable = vec![false; cfg.blocks.len()];
+    let postorder = cfg.successors.postorder([Block(0)], &mut reachable);
+    let retptr = function.parameters().next().filter(|_| has_convention(function));
+    let failing = exits::failing_edges(&cfg, &postorder, retptr.is_some());
+    let mut after_failure = vec![false; cfg.blocks.len()];
+    cfg.successors.postorder(failing.iter().map(|edge| edge.1), &mut after_failure);
+    let plain_branches = postorder.iter().all(|&block| {
+        let last = cfg.blocks[block].terminator().opcode();
+        matches!(last, Opcode::Br | Opcode::Switch | Opcode::Ret | Opcode::Unreachable)
+    });
+
+    let mut reader = Reader {
+        function,
+        summaries,
+        refops: Refops::new(function),
+        cfg,
+        reachable,
+        after_failure,
+        retptr,
+        pointers: Pointers::new(function),
+        addresses: Addresses::default(),
+        slots: FxHashMap::default(),
+        notes: Vec::new(),
+        phis: Vec::new(),
+        results: Vec::new(),
+        fills_heap: false,
+        filled_slots: FxHashSet::default(),
+        copied_words: FxHashSet::default(),
+    };
+    reader.scan()?;
+    let interface = reader.interface()?;
+    let values = reader.webs(counted);
+    let events::Events { events, blocks, selects, insts } = reader.events(&values)?;
+
+    let Reader { cfg, mut phis, pointers, .. } = reader;
+    phis.retain(|(_, each)| values.web(each.to).counted);
+    phis.sort_unstable_by_key(|&(edge, each)| (edge, each.to));
+    phis.dedup_by_key(|&mut (edge, each)| (edge, each.to));
+    let samples = samples(&events, &insts);
+    let function = Function {
+        values,
+        phis,
+        selects,
+        failing,
+        numba: retptr.is_some(),
+        can_insert: plain_branches && samples.is_some(),
+        ..Function::new(events, blocks, cfg.successors)
+    };
+    let handles = Handles { blocks: cfg.blocks, insts, values: pointers.all.clone(), samples };
+    Ok(Counts { function, handles, interface, pointers })
+}
+
+impl Reader<'_> {
+    fn slot(&mut self, base: Value) -> &Slot {
+        self.slots.entry(base).or_insert_with(|| Slot::new(base))
+    }
+
+    fn interface(&mut self) -> Result<Interface, TooLarge> {
+        let parameters = self.function.parameters().map(|each| {
+            Ok(self.pointers.inside(each)?.into_iter().map(|(_, value)| value).collect())
+        });
+        let parameters = parameters.collect::<Result<_, _>>()?;
+        let mut results = std::mem::take(&mut self.results);
+        let result = self.retptr.map(|retptr| self.slot(retptr));
+        let in_view = result.filter(|slot| !slot.written_blindly && !slot.captured);
+        results.retain(|(offset, _)| in_view.is_some_and(|slot| !slot.integers.contains(offset)));
+        Ok(Interface { parameters, results })
+    }
+}
+
+/// An incref and a decref for new ones to imitate, if they serve for every value anywhere.
+fn samples(events: &[Event], insts: &[Instruction]) -> Option<[Call; 2]> {
+    let of_kind = |kind: fn(&Event) -> bool| {
+        events
+            .iter()
+            .filter(move |event| kind(event))
+            .filter_map(|event| insts[event.inst].as_call())
+    };
+    let samples = [of_kind(Event::is_incref).next()?, of_kind(Event::is_decref).next()?];
+    let is_alike = |call: Call| {
+        call.operand(0).type_of() == samples[0].operand(0).type_of()
+            && call.operands().skip(1).all(Value::is_constant)
+    };
+    of_kind(|event| event.is_incref() || event.is_decref()).all(is_alike).then_some(samples)
+}
