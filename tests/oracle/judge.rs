@@ -194,20 +194,28 @@ impl<'o> Trial<'o> {
                     run.error_exit |= last.error_exit;
                     let kind = if prunes {
                         tally.executions += 1;
-                        tally.avoided += last.allocations.saturating_sub(run.allocations);
                         let strict = self.errors_must_not_leak && *step == Step::PruneModule;
                         let leaks = strict && run.error_exit && run.remains.leaked;
                         compare(&last, &run).or(leaks.then_some(Kind::ErrorExitLeaks))
                     } else {
-                        // LLVM may drop and reorder stores, so the effects are not compared.
-                        let same = Run { effects: last.effects, ..run.clone() };
-                        let changed = run.stop.is_some() || same.differs_from(&last);
-                        changed.then_some(Kind::ChangedByLlvm)
+                        changed_by_llvm(&last, &run).then_some(Kind::ChangedByLlvm)
                     };
                     let Some(kind) = kind else {
+                        tally.avoided += last.allocations.saturating_sub(run.allocations);
                         cases.push(Case { input, last: run });
                         continue;
                     };
+                    // LLVM may load from freed memory ahead of a choice that then ignores the value.
+                    let scribbled = Input { world: World::Scribbled, ..input };
+                    if !prunes
+                        && !changed_by_llvm(
+                            &last,
+                            &machine.run(&program, function, scribbled, 10 * FUEL),
+                        )
+                    {
+                        tally.skipped_inputs += 1;
+                        continue;
+                    }
                     let apart = Input { world: World::Apart, ..input };
                     if self.code != Code::Wild
                         || machine.run(&original, first, apart, FUEL).stop.is_none()
@@ -258,6 +266,11 @@ impl<'o> Trial<'o> {
         tally.functions += ran.count_ones() as usize;
         Ok(functions)
     }
+}
+
+/// LLVM may drop and reorder stores, so the effects are not compared.
+fn changed_by_llvm(before: &Run, after: &Run) -> bool {
+    after.stop.is_some() || Run { effects: before.effects, ..after.clone() }.differs_from(before)
 }
 
 /// When an object is freed does not matter, only that nothing touches it afterwards. An error exit

@@ -9,9 +9,9 @@
 //! Each kind is numbered in the order of allocation. No pass moves an object, so two runs of one
 //! program can be compared object by object. That does not hold for arrays: see `remains`.
 
-use super::Stop;
-use super::address::{self, DATA, EMPTY, Region};
+use super::address::{self, DATA, EMPTY, GARBAGE, Region};
 use super::stack::Stack;
+use super::{Stop, World};
 use std::ops::Range;
 
 pub const PAYLOAD: u64 = 16;
@@ -45,8 +45,7 @@ pub struct Heap {
     /// The containers that another thread empties when it gets to run.
     pub shared: Vec<u64>,
     pub other_thread_ran: bool,
-    /// Makes decrefs do nothing, so that code with wrong counts runs to its end.
-    pub immortal: bool,
+    pub world: World,
 }
 
 impl Heap {
@@ -58,7 +57,7 @@ impl Heap {
         self.held.clear();
         self.kept.clear();
         self.shared.clear();
-        (self.other_thread_ran, self.immortal) = (false, false);
+        (self.other_thread_ran, self.world) = (false, World::Plain);
         self.allocate(false); // EMPTY
         self.allocate(false); // GLOBAL
     }
@@ -129,7 +128,11 @@ impl Heap {
 
     pub fn load(&mut self, address: u64, size: usize) -> Result<u64, Stop> {
         let mut word = [0; 8];
-        word[..size].copy_from_slice(self.bytes(address, size)?);
+        let is_scribbled = self.world == World::Scribbled;
+        match self.bytes(address, size) {
+            Err(Stop::UseAfterFree(_)) if is_scribbled => return Ok(GARBAGE),
+            bytes => word[..size].copy_from_slice(bytes?),
+        }
         Ok(u64::from_le_bytes(word))
     }
 
@@ -184,7 +187,7 @@ impl Heap {
         if Region::of(meminfo) == Some(Region::Stack) {
             return self.count_on_stack(meminfo, -1);
         }
-        while meminfo != 0 && !self.immortal {
+        while meminfo != 0 && self.world != World::Immortal {
             let object = self.counted(meminfo)?;
             if let Some(by) = object.freed {
                 return Err(Stop::DoubleFree(by));

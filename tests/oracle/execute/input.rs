@@ -40,13 +40,16 @@ pub struct Input {
 }
 
 /// Ways to vary an input, which tell why a run went as it did.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum World {
+    #[default]
     Plain,
     /// Keeps the other arguments, but gives each pointer an object and an item of its own.
     Apart,
-    /// Nothing is ever freed.
+    /// Decrefs do nothing, so that code with wrong counts runs to its end.
     Immortal,
+    /// A load from freed memory gives garbage, and is no fault.
+    Scribbled,
 }
 
 pub fn arguments(
@@ -80,7 +83,7 @@ pub fn arguments(
     if input.seed.is_multiple_of(2) {
         heap.shared.extend(objects.iter());
     }
-    heap.immortal = input.world == World::Immortal;
+    heap.world = input.world;
     let mut arguments: Vec<u64> = Vec::with_capacity(parameters.len());
     for (i, parameter) in parameters.iter().enumerate() {
         let has_data = parameters.get(i + 1) == Some(&Parameter::Data);
