@@ -110,6 +110,7 @@ impl<'a> Owned<'a> {
     ) -> Checked {
         let on_error_path = function.blocks[graph.nodes[node].block].heap.is_some();
         self.backward = due_after(graph, claims, node);
+        self.backward_after.reserve(graph.nodes[node].events.len());
         for event in graph.events(function, node).iter().rev() {
             let value = value_of(event.op);
             let after = self.backward.get(value);

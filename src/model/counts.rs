@@ -57,13 +57,25 @@ impl<K: Id + Ord> Counts<K> {
 
     /// Combines the two counts of each id. `with(0, 0)` must be 0.
     pub fn combine(&self, other: &Self, with: impl Fn(i32, i32) -> i32) -> Self {
-        let (mut left, mut right) = (self.iter().peekable(), other.iter().peekable());
+        let (mut left, mut right) = (&self.0[..], &other.0[..]);
         let mut combined = Vec::new();
-        while let Some(id) = [left.peek(), right.peek()].iter().flatten().map(|entry| entry.0).min()
-        {
-            let [a, b] = [&mut left, &mut right]
-                .map(|side| side.next_if(|entry| entry.0 == id).map_or(0, |entry| entry.1));
-            combined.extend(Some((id, with(a, b))).filter(|entry| entry.1 != 0));
+        loop {
+            let id = match (left.first(), right.first()) {
+                (Some(a), Some(b)) => a.0.min(b.0),
+                (Some(only), None) | (None, Some(only)) => only.0,
+                (None, None) => break,
+            };
+            let take = |side: &mut &[(K, i32)]| match side.first() {
+                Some(&(first, count)) if first == id => {
+                    *side = &side[1..];
+                    count
+                }
+                _ => 0,
+            };
+            let count = with(take(&mut left), take(&mut right));
+            if count != 0 {
+                combined.push((id, count));
+            }
         }
         Counts(combined)
     }

@@ -123,6 +123,9 @@ impl<I: Id> Lists<I> {
         let (mut order, mut stack) = (Vec::new(), Vec::new());
         for root in roots {
             if !std::mem::replace(&mut seen[root.index()], true) {
+                // Most graphs are small, and growing by steps would cost more than the walk.
+                order.reserve(self.len().min(64));
+                stack.reserve(self.len().min(32));
                 stack.push((root, self.of(root).iter()));
             }
             while let Some((id, rest)) = stack.last_mut() {

@@ -45,8 +45,11 @@ impl Order {
     /// They keep their order, except that those for which `late` holds come last.
     pub fn gather(&mut self, function: &Function, span: Range<usize>, late: impl Fn(Inst) -> bool) {
         let is_decref = |inst: Inst| function.events[inst].is_decref();
+        if !span.clone().rev().skip(1).any(|at| self.event_at(function, at).is_decref()) {
+            return;
+        }
         let steps = self.steps(function, span);
-        let Some(&(last, place)) = steps.last() else { return };
+        let (last, place) = steps[steps.len() - 1];
         let place = if place == Place::Home { Place::Beside(last) } else { place };
         for step in steps.iter_mut().filter(|step| is_decref(step.0) && step.0 != last) {
             step.1 = place;

@@ -101,8 +101,8 @@ impl Values {
 
     /// Sets every value's origin, and passes it on to the phis and selects that may be that value.
     pub fn settle(&mut self, origins: Vec<Origin>, joined: impl Iterator<Item = (Val, Val)>) {
-        let mut merges = vec![Vec::new(); origins.len()];
-        joined.for_each(|(merge, operand)| merges[operand].push(merge));
+        let mut uses: Vec<(Val, Val)> = joined.map(|(merge, operand)| (operand, merge)).collect();
+        uses.sort_unstable();
         self.sources = origins
             .iter()
             .map(|&origin| if origin == Origin::Merge { 0 } else { origin.bit() })
@@ -111,7 +111,8 @@ impl Values {
         let mut changed: Vec<Val> = all(origins.len()).skip(1).collect();
         while let Some(value) = changed.pop() {
             self.web_mut(value).opaque |= origins[value] == Origin::Opaque;
-            for &merge in &merges[value] {
+            let later = &uses[uses.partition_point(|each| each.0 < value)..];
+            for &(_, merge) in later.iter().take_while(|each| each.0 == value) {
                 if self.sources[value] & !self.sources[merge] != 0 {
                     self.sources[merge] |= self.sources[value];
                     changed.push(merge);

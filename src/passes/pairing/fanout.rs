@@ -40,7 +40,7 @@ impl Rules<'_, '_> {
         if with_raises && !self.function.blocks.iter().any(|block| block.raises) {
             return Ok(());
         }
-        let mut walk = Walk { raises_are, ..Walk::default() };
+        let mut walk = Walk { raises_are, path: Vec::with_capacity(DEPTH), ..Walk::default() };
         let mut tails = Vec::new();
         let mut bad = None;
         for at in 0..self.increfs.len() {

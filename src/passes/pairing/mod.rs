@@ -110,7 +110,7 @@ fn has_candidates(function: &Function) -> Result<(), Reason> {
 
 impl<'a, 's> Rules<'a, 's> {
     fn new(function: &'a Function, budget: &'a Budget, safety: Option<&'s mut Safety<'a>>) -> Self {
-        let mut increfs = Vec::new();
+        let mut increfs = Vec::with_capacity(function.events.len());
         let mut decrefs = vec![0; function.blocks.len()];
         for block in all::<Block>(function.blocks.len()) {
             for at in function.blocks[block].events.clone() {
@@ -130,7 +130,7 @@ impl<'a, 's> Rules<'a, 's> {
             increfs,
             decrefs,
             seen: Marks::new(function.blocks.len()),
-            stack: Vec::new(),
+            stack: Vec::with_capacity(function.blocks.len()),
             roots: None,
             progress: false,
         }
@@ -191,7 +191,7 @@ impl<'a, 's> Rules<'a, 's> {
     fn per_block(&mut self, count: &mut usize) -> Result<(), OverBudget> {
         let mut blocks: Vec<Block> = self.increfs.iter().map(|incref| incref.block).collect();
         blocks.dedup();
-        let mut refops = Vec::new();
+        let mut refops = Vec::with_capacity(self.function.events.len());
         let mut open = Vec::new();
         for block in blocks {
             if self.decrefs[block] == 0 {
