@@ -1,82 +1,60 @@
-"""Run other projects' tests so that a crash loses one test, and a later run goes on from there.
+"""The pytest plugin with which shards.py runs other projects' tests, and keeps their outcomes.
 
-A test process appends a mark to its own log as each test starts and ends, so the log is the record.
-This module is the unittest runner (python -m journal) and also the pytest plugin.
+JOURNAL names a file to which each outcome is appended as it is known, so that a later run can go on
+from there. JOURNAL_TESTS names a list of the tests to run; without it, they are only listed.
+pytest-xdist runs the tests in other processes, and replaces one that crashes.
 """
 
 import faulthandler
 import json
 import os
-import sys
-import unittest
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-MARK = "@@journal "
+from support.sides import warnings_in
+
 TEST_SECONDS = 1800
-# The terminal may be redirected by a test; this copy of the log is not.
-LOG = os.dup(2)
+# Every report reaches this plugin twice: in the process that ran the test, then in the main one.
+IN_WORKER = "PYTEST_XDIST_WORKER" in os.environ
 
 
-def mark(outcome: str, test: str) -> None:
-    sys.stdout.flush()
-    os.write(LOG, f"\n{MARK}{outcome} {json.dumps(test)}\n".encode())
-    if outcome == "started":
-        faulthandler.dump_traceback_later(TEST_SECONDS, exit=True, file=LOG)
+def record(test: str, outcome: str, details: str = "") -> None:
+    with open(os.environ["JOURNAL"], "a") as journal:
+        journal.write(json.dumps([test, outcome, details]) + "\n")
 
 
-def wanted() -> list[str] | None:
-    """The tests to run, or None to list them all."""
-    listing = os.environ.get("JOURNAL_TESTS")
-    return json.loads(Path(listing).read_text()) if listing else None
+def pytest_collectreport(report) -> None:
+    if warnings := warnings_in(report.capstderr):
+        record(report.nodeid, "warned", "\n".join(warnings))
 
 
-def flatten(suite: Any) -> Iterator[unittest.TestCase]:
-    for each in suite:
-        yield from flatten(each) if isinstance(each, unittest.TestSuite) else [each]
+def pytest_collection_modifyitems(items) -> None:
+    if listing := os.environ.get("JOURNAL_TESTS"):
+        wanted = set(json.loads(Path(listing).read_text()))
+        items[:] = [item for item in items if item.nodeid in wanted]
 
 
-def main(module: str) -> None:
-    faulthandler.enable(LOG)
-    loader = unittest.TestLoader()
-    tests = {test.id(): test for test in flatten(loader.loadTestsFromName(module))}
-    if loader.errors:
-        sys.exit("\n".join(map(str, loader.errors)))
-    names = wanted()
-    if names is None:
-        for name in tests:
-            mark("listed", name)
-    for name in names or []:
-        mark("started", name)
-        result = unittest.TextTestRunner().run(unittest.TestSuite([tests[name]]))
-        mark(
-            "failed" if not result.wasSuccessful() else "skipped" if result.skipped else "passed",
-            name,
-        )
+def pytest_collection_finish(session) -> None:
+    if session.config.option.collectonly:
+        for item in session.items:
+            record(item.nodeid, "listed")
 
 
-def pytest_collectreport(report: Any) -> None:
-    if report.failed:
-        mark("broken", report.nodeid)
+def pytest_runtest_logstart() -> None:
+    if IN_WORKER:
+        faulthandler.dump_traceback_later(TEST_SECONDS, exit=True, file=2)
 
 
-def pytest_collection_finish(session: Any) -> None:
-    items, names = session.items, wanted()
-    if names is None:
-        for item in items:
-            mark("listed", item.nodeid)
-    items[:] = [item for item in items if item.nodeid in (names or [])]
-
-
-def pytest_runtest_logstart(nodeid: str) -> None:
-    mark("started", nodeid)
-
-
-def pytest_runtest_logreport(report: Any) -> None:
-    if report.when == "call" or not report.passed:
-        mark(report.outcome, report.nodeid)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])
+def pytest_runtest_logreport(report) -> None:
+    if IN_WORKER:
+        return
+    if warnings := warnings_in(report.capstderr):
+        record(report.nodeid, "warned", "\n".join(warnings))
+    elif report.failed:
+        # pytest-xdist's report of a crash belongs to no phase of the test.
+        crashed = report.when not in ("setup", "call", "teardown")
+        record(report.nodeid, "crashed" if crashed else "failed", report.longreprtext)
+    elif report.when == "teardown":
+        # Only now is it sure that the test's own check for leaks passed.
+        record(report.nodeid, "ended")
+    elif report.skipped and not hasattr(report, "context"):  # A subtest's report has a context.
+        record(report.nodeid, "skipped")

@@ -1,9 +1,10 @@
 """Run the libraries' own tests on stock and on refprune, and compare the outcomes test by test.
 
 The tests come from each pinned release (bench/libraries/requirements.txt). fast_hdbscan ships none.
-Of vectorizers', only those of its string encoders run. Each side has its own Numba cache. The exit
-status is 1 if a test that passes on stock does not on ours, or if refprune prints a warning. Logs
-are kept in build/suites for each build and mode, so the same command resumes an interrupted run.
+Of vectorizers', only those of its string encoders run. The heap is poisoned, and each side has its
+own Numba cache. The exit status is 1 if a test that passes on stock does not on ours, or if
+refprune prints a warning. Outcomes are kept in build/suites for each build and mode, so the same
+command resumes an interrupted run.
 """
 
 import shards
@@ -21,8 +22,7 @@ TESTS = {
 def suite(name: str) -> shards.Suite:
     installed, folder, options = TESTS[name]
     root = fetch.libraries() if installed else fetch.library_source(name)
-    pytest = ["-m", "pytest", "-p", "journal", "-p", "no:cacheprovider", "--capture=no"]
-    arguments = [*pytest, "--quiet", f"--rootdir={root}", str(root / folder), *options]
+    arguments = [f"--rootdir={root}", str(root / folder), *options]
     return shards.Suite(name, arguments, [fetch.libraries()])
 
 

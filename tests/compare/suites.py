@@ -1,31 +1,50 @@
-"""Run Numba's own tests of everything that counts references, on refprune.
+"""Run Numba's own tests of everything that counts references, on refprune and a poisoned heap.
 
-The suites run in the order shown, the most relevant and cheapest first, a process to a shard.
-What fails is run again on stock. The exit status is 1 if a test fails that passes there, or if
-refprune prints a warning. A crash loses one test. Logs are kept in build/suites for each build and
-mode, so the same command resumes an interrupted run; delete a folder there to run it again.
+The suites run in the order shown, the most relevant and cheapest first, a process to a shard. All
+of them take hours; --every runs a seeded sample of each. What fails is run again on stock. The exit
+status is 1 if a test fails that passes there, or if refprune prints a warning. A crash loses one
+test. Outcomes are kept in build/suites for each build and mode, so the same command resumes an
+interrupted run; delete a folder there to run it again.
 """
+
+from importlib.util import find_spec
+from pathlib import Path
 
 import shards
 
 MODULES = (
     "refop_pruning nrt_refct nrt obj_lifetime try_except exceptions generators struct_ref "
+    "ctypes cffi record_dtype recarray_usecases "
     "jitclasses typedlist listobject dictobject setobject gil object_mode looplifting withlifting "
     "debuginfo dicts lists sets unicode caching npyufunc.caching npyufunc.gufunc npyufunc.dufunc "
     "npyufunc.ufunc npyufunc.ufuncbuilding npyufunc.vectorize_decor npyufunc.update_inplace "
-    "npyufunc.parallel_ufunc_issues parfors_caching unicode_array parfors ufuncs"
+    "npyufunc.parallel_ufunc_issues parfors_caching unicode_array linalg parfors ufuncs"
 ).split()
+TESTS = Path(find_spec("numba").origin).with_name("tests")
+OPTIONS = [
+    f"--rootdir={TESTS}",
+    # Neither the settings nor the fixtures of a project around the environment apply.
+    "--config-file=/dev/null",
+    "--noconftest",
+    "--import-mode=append",
+    # Only what unittest would find: other functions and classes named so are Numba's use cases.
+    "--override-ini=python_functions=",
+    "--override-ini=python_classes=",
+    # Rewriting would change the code that Numba compiles.
+    "--assert=plain",
+]
 
 
 def suite(name: str) -> shards.Suite:
-    package, dot, module = name.rpartition(".")
-    arguments = ["-m", "journal", f"numba.tests.{package}{dot}test_{module}"]
+    package, _, module = name.rpartition(".")
+    arguments = [*OPTIONS, str(TESTS / package / f"test_{module}.py")]
     # The tests of caching look for their caches beside the sources that they copy.
     environment = {"NUMBA_CACHE_DIR": ""}
     if name == "parfors":
         # Numba runs each whole class of these from one test; this lets them run one by one.
         environment["SUBPROC_TEST"] = "1"
-    return shards.Suite(name, arguments, [], environment, leave_out=".TestParforsRunner.")
+        arguments += ["-k", "not TestParforsRunner"]
+    return shards.Suite(name, arguments, [], environment)
 
 
 if __name__ == "__main__":

@@ -3,11 +3,17 @@
 import pytest
 
 import growth
+import module_families
 from support.footprint import FAMILIES
 
 ALL_PAIRS = {"block_pairs", "diamonds", "raise_chain"}
 SIZE = 10_000
-MEMBERS = [*((family, SIZE) for family in FAMILIES), (growth.DOUBLING, growth.DOUBLING_SIZE)]
+MEMBERS = [
+    *((family, SIZE) for family in FAMILIES),
+    # At the large size a budget of work can stop the pass before its output grows.
+    *((family, SIZE // 10) for family in module_families.FAMILIES),
+    (growth.DOUBLING, growth.DOUBLING_SIZE),
+]
 
 
 @pytest.mark.parametrize("mode", growth.SAFE_MODES)
