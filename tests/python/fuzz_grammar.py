@@ -1,22 +1,32 @@
 """Turns a seed into the source of a small Numba program, `main(n, a0)`.
 
 A program folds what it reads into the checksum `s`, and the bits of `n` steer its branches.
-Numba drops a variable after its last use, so owners die early without any `del`.
+Numba drops a variable after its last use, so owners die early without any `del`. Some programs
+read memory after that, as real ones do, and are right only by luck, or not at all. Some have a
+second entry, `cached(n, a0)`, which runs first and is kept in Numba's cache.
 
 In a template, `$K` is any expression of kind K, `@K` and `%K` are two variables of that kind, and
-`!K` is a new one. `$c` is a condition, `$k` a number and `$d` a recursion depth. `...` is a nested
-block, and `read X` adds X to the checksum. A template applies when the program has all its kinds.
+`!K` is a new one. `$c` is a condition, `$k` a number, `$d` a recursion depth and `$z` a length,
+from a few bytes to over a kilobyte. `...` is a nested block, and `read X` adds X to the checksum.
+A template applies when the program has all its kinds.
 """
 
 import random
 import re
 from collections import Counter
+from typing import NamedTuple
 
 # A array       P pair of arrays  O optional array  T string     L typed list   R reflected list
 # D int dict    E string dict     S reflected set   U typed set  B jitclass     C structref
 # N jitclass that holds a B and an R                M reflected list of B
+# Q array of records
 # Hashed strings are the slowest to compile, so they are the rarest.
-THEMES = 3 * ["", "L", "R", "D", "B", "C"] + 2 * ["P", "O", "T", "BRN", "BM"] + ["TE", "TS", "TU"]
+THEMES = [
+    *6 * ["", "R"],
+    *3 * ["L", "D", "B", "C", "P", "Q", "T"],
+    *2 * ["O", "BRN", "BM"],
+    *["TE", "TS", "TU"],
+]
 
 BUILD = {
     "A": "fresh($k)",
@@ -33,6 +43,33 @@ BUILD = {
     "C": "Record($A, $k)",
     "N": "Shelf($B, $R)",
     "M": "[$B, $B]",
+    "Q": "points($k)",
+}
+# New objects that might live in the frame: of a constant size, or of one known at run time.
+TEMPORARY = {
+    "A": [
+        "np.array([$k, s, $k])",
+        "np.array([[$k, s], [$k, $k]])[n & 1]",
+        "np.zeros(3, np.int64)",
+        "np.full($z, $k)",
+        "np.arange($z)",
+        "sized($k, $z)",
+        "sized($k, $z)[n >> 2:]",
+        "($A + ($k))",
+        "(@A * 3 - @A[0] & 0xFFFF)",
+        "$A.copy()",
+        "$A[::-1].copy()",
+        "stepped($A, $k)",
+        "stepped($A, $k)",
+        "fresh_or_same($A, $k)",
+        "with_a_view($A, $k)[n & 1]",
+        "deep_stepped($A, $d)",
+        "np.cumsum($A)",
+        "np.sort($A)",
+        "np.concatenate(($A, $A))[-5:]",
+    ],
+    "P": ["with_a_view($A, $k)"],
+    "T": ["(word($k) * ($z))", "(word($k) + $T)[:9]", "(@T + ' ')[:-1]", "(' ' + $T).strip()"],
 }
 
 
@@ -59,13 +96,15 @@ DERIVE["A"] += [
 DERIVE["O"] += ["@D.get(1)"]
 DERIVE["T"] += ["@T[len(@T) >> 1:]", "(@T + %T)[-2:]"]
 DERIVE["B"] += ["$N.box", "@N.box", "$M[0]", "@M[-1]"]
+DERIVE["Q"] += ["@Q.copy()", "ranked($Q)[0]", "@Q[:2]"]
 DERIVE["R"] += ["$N.items", "@R[:]"]
 
 READ = {
-    "A": ["read @A[0]", "read @A[0]", "read @A[-1]", "read deep_sum(@A, $d)"],
+    "A": ["read @A[0]", "read @A[0]", "read @A[-1]", "read deep_sum(@A, $d)", "read @A.sum()"],
+    "Q": ["read @Q[1]['x']", "read norm(@Q[0]) + len(@Q)"],
     "P": ["read @P[0][0] + @P[1][0]"],
     "O": ["if @O is not None:\n    read @O[0]"],
-    "T": ["read ord(@T[0])"],
+    "T": ["read ord(@T[0])", "read ord(@T[-1]) + len(@T)"],
     "N": ["read @N.box.data[0] + @N.items[0][0]"],
     "M": ["read @M[0].data[0]"],
     **{kind: each(kind, "read @?[0][0]", "read len(@?)") for kind in "LRD"},
@@ -106,8 +145,43 @@ SIMPLE = [
     "@A = @D.pop(1)",
     "del @D[1]",
     "@E[$T] = $A  # resizes",
+    *each("LRD", "@?[0] = @?[0]"),
+    *each("BC", "@?.data = @?.data"),
+    "@Q[0]['y'] = s & 255\nread len(@Q)",
 ]
-RAISE = ["if $c and $c:\n    raise ValueError('raised')", "if $c and $c:\n    raise KeyError(@T)"]
+# Loops in which objects from one site are alive together, or are rarely kept.
+CARRY = [
+    "for i in range($d):\n    @A = stepped(@A, i)\nread @A[0]",
+    "for i in range(n):\n    @A, %A = %A, stepped(@A, i)\nread @A[0] + %A[-1]",
+    "for i in range(n & 7):\n    @A, %A = @A[len(@A) >> 1:] + i, @A\nread @A[0] + %A[-1]",
+    "!A = $A\nfor i in range(n & 7):\n    @A, %A, !A = %A, !A, $A\n    read @A[-1] + %A[0]",
+    "for i in range(n):\n    @P = @P[1], stepped(@P[0], i)\nread @P[0][0]",
+    "for i in range(n & 7):\n    @T, %T = %T, (@T + word(i))[-3:]\nread ord(@T[0])",
+    *(
+        f"for i in range(n):\n    t = $A\n    read t[-1]\n    if i % 7 == 2:\n        {keep}"
+        for keep in ("@A = t", "@A = t[:1]", "@B.data = t", "@D[0] = t", *each("LR", "@?[0] = t"))
+    ),
+]
+# A use of memory that Numba may put after the decref of its owner.
+LATE_USE = [
+    "read ranked($Q)[0][1]['x']",
+    "q, k = ranked($Q)\nread norm(q[k])",
+    "q, k = ranked($Q)\nv = q[k]\nv['y'] = s\nread v['x'] + v['y']",
+    "v = $Q[1:][0]\nread v['y']",
+    "read peek(@A.ctypes.data)",
+    "t, u = with_a_view($A, $k)\nread peek(u.ctypes.data) + len(t)",
+    "t = stepped($A, $k)[:1]\nread load_word(t.ctypes.data)",
+    "t, u = with_a_view($A, $k)\nmemmove(@A.ctypes.data, u.ctypes.data, 8)\nread @A[0]",
+    "@R[:] = @R\nread @R[0][0]",
+    "assign(@R, @R)\nread @R[-1][0]",
+]
+RAISE = [
+    "if $c and $c:\n    raise ValueError('raised')",
+    "if $c and $c:\n    raise KeyError(@T)",
+    "if $c and $c:\n    raise ValueError('holding', @A)",
+    "read deep_checked($A, $d, $c and $c)",
+    "read len($A[:1 + 8 // (n & 7)])",
+]
 COMPOUND = [
     "if $c:\n    ...",
     "if $c:\n    ...\nelse:\n    ...",
@@ -149,9 +223,20 @@ GAP = [
 ]
 AROUND = ["if $c:", "for i in range($d):", "try:"]
 
-HOLE = re.compile(r"[$@%!][A-Z]|\$[ckd]")
+HOLE = re.compile(r"[$@%!][A-Z]|\$[ckdz]")
 # Python and Numba disagree on a container that changes size while a loop runs over it.
 RESIZES = ("append", "pop", "del ", "add", "discard", "resizes")
+# What the body of a prange cannot do: leave early, or write to an array that others read.
+SERIAL = ("raise", "checked", "try:", "break", "] =", "memmove", "8 //", "arrays(")
+
+
+class Style(NamedTuple):
+    """What a program is made of, and how often an object is a temporary."""
+
+    kinds: str
+    temporaries: float
+    late_uses: bool
+    random_numbers: bool
 
 
 def indent(lines):
@@ -161,8 +246,8 @@ def indent(lines):
 class Function:
     """Writes one function body. `scope` lists the variables that are surely bound."""
 
-    def __init__(self, rng, kinds, parameters, extra=()):
-        self.rng, self.kinds, self.extra = rng, kinds, list(extra)
+    def __init__(self, rng, style, parameters, extra=()):
+        self.rng, self.style, self.extra = rng, style, list(extra)
         self.scope = list(parameters)
         self.count = len(parameters)
         self.banned = ()
@@ -174,7 +259,11 @@ class Function:
         for template in templates:
             kinds = {hole[1] for hole in HOLE.findall(template) if hole[1].isupper()}
             banned = any(word in template for word in self.banned)
-            if kinds <= set(self.kinds) and not banned and not (self.tried and "try:" in template):
+            if (
+                kinds <= set(self.style.kinds)
+                and not banned
+                and not (self.tried and "try:" in template)
+            ):
                 usable[template] += 2 if kinds - {"A"} else 1
         return self.rng.choices(list(usable), list(usable.values()))[0]
 
@@ -195,12 +284,18 @@ class Function:
     def expression(self, kind, before, depth):
         rng = self.rng
         if kind == "c":
+            if self.style.random_numbers and rng.random() < 0.4:
+                return "np.random.random() < 0.5"
             bit = rng.choice([1, 2, 4, 8, 16])
             return rng.choice([f"n & {bit} > 0", f"n & {bit} == 0", f"n > {bit}", "s & 1 > 0"])
         if kind == "k":  # Never a literal, for which Numba would compile the callee again.
             return f"n + {rng.randrange(40)}"
         if kind == "d":
             return rng.choice(["n & 3", "n >> 3"])
+        if kind == "z":
+            return rng.choice(["1 + (n >> 2)", "1 + 5 * n", "56 + n"])
+        if depth < 2 and kind in TEMPORARY and rng.random() < self.style.temporaries:
+            return self.fill(self.choose(TEMPORARY[kind]), before, depth + 1)
         roll = rng.random()
         if depth < 2 and roll < (0.45, 0.1)[depth]:
             return self.fill(self.choose(DERIVE[kind]), before, depth + 1)
@@ -288,13 +383,18 @@ class Function:
             roll = self.rng.random()
             if roll < (0.4, 0.15, 0)[depth]:
                 lines += self.statement(self.choose(COMPOUND), depth)
-            elif roll > 0.92:
+            elif roll > 0.88 and "raise" not in self.banned:
                 lines += self.statement(self.choose(RAISE + self.extra), depth)
-            elif roll > 0.85:
+            elif self.rng.random() < self.style.temporaries / 2:
+                lines += self.statement(self.choose(CARRY), depth)
+            elif roll > 0.82 and "raise" not in self.banned:
                 lines += self.outlive(2)
             else:
                 lines += self.statement(self.choose(SIMPLE), depth)
         return lines
+
+    def late_use(self):
+        return self.statement(self.choose(LATE_USE)) if self.style.late_uses else []
 
     def finish(self, header, lines, last):
         """The definition, which reads some of its variables before its `last` statement."""
@@ -310,7 +410,7 @@ def callee(rng, main):
     hole, owner = next(iter(owners.items()))
     other = f"{owner[0]}1"
     call += main.statement(f"s, !A = callee($d, n, s, {array}, {owner})")
-    function = Function(rng, main.kinds, ["a0", other], ["if $c:\n    return s, $A"])
+    function = Function(rng, main.style, ["a0", other], ["if $c:\n    return s, $A"])
     lines = []
     if rng.random() < 0.4:
         lines += function.statement("if depth == 0:\n    return s, @A")
@@ -322,23 +422,64 @@ def callee(rng, main):
 def generator(rng, main):
     """A generator of arrays, and a loop over it. Numba leaks its array argument, if it has one."""
     lent = ["a0"] if rng.random() < 0.3 else []
-    function = Function(rng, main.kinds, lent)
+    function = Function(rng, main.style, lent)
     lines = ["s = n", *function.statement("!A = $A"), *function.statement("yield $A")]
     lines += function.statement("for i in range($d):\n    @A = $A\n    yield $A")
     source = function.finish(f"produce({', '.join(['n', *lent])})", lines, "yield $A")
     return source, main.statement(f"for !A in produce(n{', $A' * len(lent)}):\n    ...", 1)
 
 
+def parallel(rng, main):
+    """A function with temporaries in the body of a prange, and a call of it."""
+    body = Function(rng, Style("A", 0.6, False, False), ["a0"])
+    body.banned = SERIAL
+    lines = ["s = j", "a0 = shared[:]", *body.statement("!A = $A"), *body.block(1, 1)]
+    lines += [*body.reads(body.scope[-2:]), "total += s"]
+    loop = ["total = 0", "for j in prange(1 + (n & 3)):", *indent(lines), "return total"]
+    source = "\n".join(["@njit_parallel", "def spread(n, shared):", *indent(loop)]) + "\n"
+    return source, main.statement("read spread(n, $A)")
+
+
+def closures(rng, main):
+    """Two functions from one factory, and the lines of `main` that call the second.
+
+    Their symbols differ only in a number that each process counts up from the same start.
+    """
+    call, array, owners = main.borrow()
+    hole, owner = next(iter(owners.items()))
+    call += main.statement(f"s = second(n, s, {array}, {owner})")
+    other = f"{owner[0]}1"
+    function = Function(rng, main.style, ["a0", other])
+    lines = ["s += k", *function.block(1), *function.statement(function.choose(REPLACE))]
+    step = function.finish(f"step(n, s, a0, {other})", lines, "return s")
+    factory = ["def factory(k):", *indent([*step.splitlines(), "return step"]), "", ""]
+    return "\n".join([*factory, "first, second = factory(1), factory(2)", ""]), call
+
+
 def program(seed):
     rng = random.Random(seed)
-    kinds = "A" + "".join(rng.sample(THEMES, rng.choice([1, 1, 1, 2])))
-    main = Function(rng, kinds, ["a0"], ["if $c and $c:\n    return s"])
-    sources, lines = [], ["s = n", *main.block(1)]
-    roll = rng.random()
-    if roll < 0.25:
-        source, call = (callee if roll < 0.18 else generator)(rng, main)
+    helper = rng.choices([None, callee, generator, parallel, closures], [65, 16, 5, 4, 10])[0]
+    # Numba cannot cache every kind.
+    themes = ["", "R", "R", "P"] if helper is closures else THEMES
+    kinds = "A" + "".join(rng.sample(themes, rng.choice([1, 1, 1, 2])))
+    style = Style(
+        kinds,
+        temporaries=rng.choice([0, 0.25, 0.5]),
+        late_uses=rng.random() < (0.7 if "Q" in kinds else 0.15),
+        random_numbers=rng.random() < 0.15,
+    )
+    main = Function(rng, style, ["a0"], ["if $c and $c:\n    return s"])
+    sources, lines = [], [*["np.random.seed(n)"] * style.random_numbers, "s = n", *main.block(1)]
+    if helper:
+        source, call = helper(rng, main)
         sources.append(source)
         lines += call
+    elif rng.random() < style.temporaries:
+        lines += main.statement(main.choose(CARRY)) + main.block(1)
     else:
         lines += main.outlive(0) + main.block(1)
-    return "\n\n".join([*sources, main.finish("main(n, a0)", lines, "return s")])
+    entry = main.finish("main(n, a0)", lines + main.late_use(), "return s")
+    if helper is closures:
+        twin = entry.replace("@njit\ndef main", "@njit_cached\ndef cached")
+        sources.append(twin.replace("second(", "first("))
+    return "\n\n".join([*sources, entry])

@@ -1,21 +1,33 @@
 """What generated programs call, as plain Python. fuzz_worker compiles a second copy.
 
-Every array is a non-empty 1-D int64 array, every list is non-empty and every dictionary has
-key 0, so each function is compiled for few types and all programs share the result.
+Every array is non-empty and 1-D, of int64 or of POINT, every list is non-empty and every dictionary
+has key 0, so each function is compiled for few types and all programs share the result.
 """
 
+import ctypes
 from types import SimpleNamespace
 
 import numpy as np
+
+POINT = np.dtype([("x", "i8"), ("y", "i8")])
 
 # The compiled copy replaces these.
 COMPILED = False
 List = list
 empty_set = set
+prange = range
+memmove = ctypes.memmove
 
 
 def njit(function):
     return function
+
+
+njit_cached = njit_parallel = njit
+
+
+def load_word(address):
+    return ctypes.c_int64.from_address(address).value
 
 
 def Record(data, tag):
@@ -45,6 +57,52 @@ def fresh(k):
     for i in range(4):
         a[i] = 7 * k + i
     return a
+
+
+def sized(k, size):
+    a = np.empty(size, np.int64)
+    for i in range(size):
+        a[i] = k + 3 * i
+    return a
+
+
+def stepped(a, k):
+    b = np.empty_like(a)
+    for i in range(len(a)):
+        b[i] = (a[i] + a[-1 - i] + k) & 0xFFFF
+    return b
+
+
+def fresh_or_same(a, k):
+    return stepped(a, k) if k & 1 else a
+
+
+def with_a_view(a, k):
+    b = stepped(a, k)
+    return b, b[len(b) >> 1 :]
+
+
+def points(k):
+    q = np.empty(3, POINT)
+    for i in range(3):
+        q[i]["x"], q[i]["y"] = k + i, k - i
+    return q
+
+
+def ranked(q):
+    return q.copy(), 1
+
+
+def norm(point):
+    return point["x"] + 2 * point["y"]
+
+
+def peek(address):
+    return load_word(address)
+
+
+def assign(target, source):
+    target[:] = source
 
 
 def word(k):
@@ -127,6 +185,19 @@ def deep_sum(a, depth):
     if depth <= 0:
         return a[0]
     return (3 * deep_sum(a, depth - 1) + a[-1]) & 1023
+
+
+def deep_stepped(a, depth):
+    if depth <= 0:
+        return a
+    return deep_stepped(stepped(a, depth), depth - 1)
+
+
+def deep_checked(a, depth, bad):
+    held = stepped(a, depth)
+    if depth <= 0:
+        return checked(a, bad)[0] + held[0]
+    return deep_checked(held, depth - 1, bad) + held[-1]
 
 
 def deep_put(items, depth):

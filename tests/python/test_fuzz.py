@@ -2,11 +2,14 @@
 
 import pytest
 
-from fuzz import Verdict, blame, check, verdicts
+from fuzz import UNPRUNED, Verdict, charge, check, verdicts
 from fuzz_grammar import program
-from support.sides import STOCK
+from support.sides import STOCK, Side
 
-QUICK = range(16)
+# Between them these have every feature below. If the grammar changes, pick more.
+QUICK = [*range(1, 9), 12, 22, 33, 46]
+FEATURES = ["ranked(", ".ctypes", "[:] =", "np.random", "@njit_cached", "prange", "np.array([["]
+FEATURES += ["deep_checked(", "i % 7 == 2"]
 
 # `a` holds n * 7 + i. `release` and `retain` are a lone decref and incref.
 SABOTAGE = """
@@ -46,7 +49,7 @@ CASES = {
 def judged():
     sources = [SABOTAGE.format(body=body, on_load=on_load) for body, on_load in CASES.values()]
     # Unpruned, so that the sabotage runs as it is written.
-    return dict(zip(CASES, verdicts(sources, NUMBA_LLVM_REFPRUNE_FLAGS="0"), strict=True))
+    return dict(zip(CASES, verdicts(sources, Side("flow"), **UNPRUNED), strict=True))
 
 
 @pytest.mark.parametrize(
@@ -63,27 +66,32 @@ def test_sabotage_is_noticed(judged, case, symptom):
     assert symptom in judged[case].fault
 
 
-def test_a_leak_is_blamed_only_beyond_the_unpruned_one(judged):
+def test_a_leak_counts_only_beyond_stocks(judged):
     sound, leak = judged["sound"], judged["leak"]
     assert sound == Verdict(None, {})
     assert set(leak.leaks.values()) == {1}
-    assert blame(leak, sound)[0] == "pruner"
-    assert blame(leak, leak)[0] is None
+    assert "leaks 1 blocks, and 0 on stock" in charge(leak, sound)
+    assert charge(leak, leak) is None
 
 
-def test_a_fault_is_numbas_if_it_happens_unpruned(judged):
-    assert blame(judged["late read"], judged["sound"])[0] == "pruner"
-    assert blame(judged["late read"], judged["late read"])[0] == "numba"
-    assert blame(judged["warning"], judged["late read"])[0] == "pruner"
+def test_a_fault_counts_unless_it_happens_on_stock_and_unpruned(judged):
+    sound, wrong = judged["sound"], judged["late read"]
+    assert "Right on stock" in charge(wrong, stock=sound)
+    assert "Right with pruning off" in charge(wrong, stock=wrong, unpruned=sound)
+    assert charge(wrong, stock=wrong, unpruned=wrong) is None
+    assert charge(judged["warning"], stock=wrong, unpruned=wrong)
 
 
 def test_generated_programs_are_right():
-    assert check(QUICK) == {"pruner": [], "numba": []}
+    sources = "".join(map(program, QUICK))
+    assert [feature for feature in FEATURES if feature not in sources] == []
+    classes = check(QUICK)
+    assert classes["count against the pruner"] == classes["do not compile"] == []
 
 
 def test_generated_programs_catch_the_stock_pass():
-    """If the grammar changes, find new seeds by running fuzz.py under the stock interpreter."""
-    seeds = [12, 24]
-    assert all(
-        verdict.fault for verdict in verdicts([program(seed) for seed in seeds], STOCK.python)
-    )
+    """If the grammar changes, find a new seed with `fuzz.py --mode upstream`."""
+    sources = [program(99)]
+    (pruned,), (unpruned,) = verdicts(sources, STOCK), verdicts(sources, STOCK, **UNPRUNED)
+    assert pruned.fault
+    assert not unpruned.fault
