@@ -31,7 +31,10 @@ refprune_library(refprune_static STATIC static)
 refprune_library(refprune_shared SHARED refprune)
 set_target_properties(refprune_shared PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH_USE_LINK_PATH ON)
-target_link_options(refprune_shared PRIVATE LINKER:--no-undefined LINKER:--as-needed)
+# An old glibc's start-up files would add exports of their own.
+file(CONFIGURE OUTPUT refprune.map CONTENT "{ global: ${refprune_exports}; local: *; };\n")
+target_link_options(refprune_shared PRIVATE LINKER:--no-undefined LINKER:--as-needed
+                    "LINKER:--version-script=${PROJECT_BINARY_DIR}/refprune.map")
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/install.cmake)

@@ -2,7 +2,7 @@
 # exports are global. Both libraries are made from it, so neither can clash with a host's own
 # Rust runtime or C++ templates.
 
-find_program(REFPRUNE_CARGO cargo HINTS "$ENV{CARGO_HOME}/bin" PATHS "$ENV{HOME}/.cargo/bin")
+find_program(REFPRUNE_CARGO cargo PATHS "$ENV{CARGO_HOME}/bin" "$ENV{HOME}/.cargo/bin")
 if(NOT REFPRUNE_CARGO)
   message(FATAL_ERROR "refprune needs Rust, and there is no cargo on the PATH.")
 endif()
@@ -37,18 +37,18 @@ string(REGEX MATCHALL "(LLVMPY|refprune)_[A-Za-z0-9_]+\\(" refprune_exports "${h
 list(TRANSFORM refprune_exports REPLACE "\\($" "")
 list(APPEND refprune_exports llvmGetPassPluginInfo)
 list(REMOVE_DUPLICATES refprune_exports)
-list(TRANSFORM refprune_exports PREPEND --require-defined= OUTPUT_VARIABLE roots)
+list(TRANSFORM refprune_exports PREPEND --undefined= OUTPUT_VARIABLE roots)
 list(TRANSFORM refprune_exports PREPEND --keep-global-symbol= OUTPUT_VARIABLE globals)
 list(TRANSFORM refprune_exports PREPEND --keep-symbol= OUTPUT_VARIABLE kept)
 
 set(refprune_object "${PROJECT_BINARY_DIR}/refprune.o")
 add_custom_command(OUTPUT "${refprune_object}"
-  # Section groups must go, or the host's copy of a template would displace our local one.
-  COMMAND "${CMAKE_LINKER}" -r --gc-sections --force-group-allocation --strip-debug ${roots}
-          "${archive}" -o merged.o
+  COMMAND "${CMAKE_LINKER}" -r --gc-sections --strip-debug ${roots} "${archive}" -o merged.o
   # The entry point is weak, so that a host with its own can link the static library.
   COMMAND "${CMAKE_OBJCOPY}" ${globals} --weaken-symbol=llvmGetPassPluginInfo
           --remove-section=.llvmbc --remove-section=.llvmcmd
+          # Section groups must go, or the host's copy of a template would displace our local one.
+          --remove-section=.group
           # Drops the C functions that only discarded code called; some are newer than glibc.
           --wildcard "--strip-unneeded-symbol=[a-z]*" ${kept} merged.o "${refprune_object}"
   DEPENDS "${archive}" "${CMAKE_CURRENT_LIST_FILE}" BYPRODUCTS merged.o VERBATIM)

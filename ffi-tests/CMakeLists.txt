@@ -12,14 +12,17 @@ foreach(linkage static shared)
   add_executable(harness_${linkage})
   target_link_libraries(harness_${linkage} PRIVATE harness refprune_${linkage} pthread)
   foreach(case module_pass function_pass masks limit null_pointers print threads
-               prune_module bad_options identity)
+               prune_module bad_options identity lazy_module names_kept names_lost)
     add_test(NAME ${linkage}.${case} COMMAND harness_${linkage} ${case} "${input}")
     set_tests_properties(${linkage}.${case} PROPERTIES
       ENVIRONMENT "REFPRUNE_MODE=classic;EXPECTED_VERSION=${PROJECT_VERSION}"
       FAIL_REGULAR_EXPRESSION "refprune: ")
   endforeach()
-  # The one case that is meant to warn.
-  set_tests_properties(${linkage}.bad_options PROPERTIES FAIL_REGULAR_EXPRESSION "failed: ")
+  # These are meant to warn.
+  set_tests_properties(${linkage}.bad_options ${linkage}.names_lost PROPERTIES
+    FAIL_REGULAR_EXPRESSION "failed: ")
+  set_tests_properties(${linkage}.names_lost PROPERTIES
+    PASS_REGULAR_EXPRESSION "refprune: .*discards value names")
   add_test(NAME ${linkage}.exports COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}"
            "-DLIBRARY=$<TARGET_FILE:refprune_${linkage}>" "-DEXPECTED=${refprune_exports}"
            -P "${CMAKE_CURRENT_SOURCE_DIR}/exports.cmake")
@@ -38,11 +41,26 @@ plugin_test(after_O2 "default<O2>,refprune" "needed")
 plugin_test(mask "refprune<mode=classic;mask=3>" "fanout fanout_raise needed")
 plugin_test(limit "refprune<mode=upstream;limit=1>" "fanout fanout_raise needed")
 
-add_test(NAME opt.unknown_mode COMMAND "${REFPRUNE_LLVM_BINDIR}/opt" -disable-output
-         "-load-pass-plugin=$<TARGET_FILE:refprune_shared>" "-passes=refprune<mode=fast>" "${input}")
-set_tests_properties(opt.unknown_mode PROPERTIES PASS_REGULAR_EXPRESSION "refprune: .*classic")
+# Passes if opt's output, given the options that follow, matches `expected`.
+function(opt_test name expected)
+  add_test(NAME opt.${name} COMMAND "${REFPRUNE_LLVM_BINDIR}/opt" -disable-output
+           "-load-pass-plugin=$<TARGET_FILE:refprune_shared>" ${ARGN} "${input}")
+  set_tests_properties(opt.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected}")
+endfunction()
+opt_test(unknown_mode "refprune: .*classic" "-passes=refprune<mode=fast>")
+set_tests_properties(opt.unknown_mode PROPERTIES
+  FAIL_REGULAR_EXPRESSION "unknown mode.*unknown mode")
+opt_test(print "@block.*would be removed.*@needed.*refprune: stays" "-passes=print<refprune>")
+opt_test(print_after "IR Dump After .*@needed" -passes=refprune -print-after=refprune)
+opt_test(print_pipeline "^refprune<mask=3>,function.refprune.,verify\n$"
+         "-passes=refprune<mask=3>,function(refprune)" -print-pipeline-passes)
 
-add_test(NAME opt.print COMMAND "${REFPRUNE_LLVM_BINDIR}/opt" -disable-output
-         "-load-pass-plugin=$<TARGET_FILE:refprune_shared>" "-passes=print<refprune>" "${input}")
-set_tests_properties(opt.print PROPERTIES
-  PASS_REGULAR_EXPRESSION "@block.*would be removed.*@needed.*refprune: stays")
+# The header is strict C99 on its own, and on either side of LLVM's.
+function(header_test name)
+  add_test(NAME header.${name} COMMAND "${CMAKE_C_COMPILER}" -std=c99 -pedantic-errors -fsyntax-only
+           ${ARGN} -xc "${PROJECT_SOURCE_DIR}/include/refprune.h")
+endfunction()
+header_test(alone)
+header_test(after_llvm "-I${REFPRUNE_LLVM_INCLUDEDIR}" -include llvm-c/Core.h)
+header_test(before_llvm "-I${REFPRUNE_LLVM_INCLUDEDIR}"
+            -include "${PROJECT_SOURCE_DIR}/include/refprune.h" -include llvm-c/Core.h)

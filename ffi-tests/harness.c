@@ -1,6 +1,8 @@
 /* Calls every export from C. Usage: harness CASE one_of_each.ll
  * Each case is a process of its own, so the counters start at zero. */
 #include <llvm-c/Analysis.h>
+#include <llvm-c/BitReader.h>
+#include <llvm-c/BitWriter.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/IRReader.h>
 #include <pthread.h>
@@ -184,6 +186,39 @@ static void bad_options(void) {
     CHECK(finish(module) == 0);
 }
 
+/* The input, by way of bitcode, with no function's body read yet. */
+static LLVMModuleRef load_lazily(bool discard_names) {
+    LLVMModuleRef original = load(), module;
+    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(original);
+    finish(original);
+    LLVMContextRef context = LLVMContextCreate();
+    LLVMContextSetDiscardValueNames(context, discard_names);
+    CHECK(!LLVMGetBitcodeModuleInContext2(context, bitcode, &module));
+    return module;
+}
+
+static void lazy_module(void) {
+    LLVMModuleRef module = load_lazily(false);
+    PRUNESTATS removed;
+    CHECK(refprune_prune_module(module, NULL, &removed) == 0);
+    CHECK(same(removed, ALL) && finish(module) == sum(ALL));
+}
+
+/* Names that the module already has are enough, and the context's setting survives. */
+static void names_kept(void) {
+    LLVMModuleRef module = load();
+    LLVMContextSetDiscardValueNames(LLVMGetModuleContext(module), true);
+    CHECK(refprune_prune_module(module, NULL, NULL) == 0);
+    CHECK(LLVMContextShouldDiscardValueNames(LLVMGetModuleContext(module)));
+    CHECK(finish(module) == sum(ALL));
+}
+
+static void names_lost(void) {
+    LLVMModuleRef module = load_lazily(true);
+    CHECK(refprune_prune_module(module, NULL, NULL) == 0);
+    CHECK(finish(module) >= ALL.basicblock);
+}
+
 static void identity(void) {
     const char *version = getenv("EXPECTED_VERSION");
     CHECK(version && strcmp(refprune_version(), version) == 0);
@@ -201,7 +236,8 @@ int main(int argc, char **argv) {
     } cases[] = {
         CASE(module_pass), CASE(function_pass), CASE(masks),   CASE(limit),
         CASE(null_pointers), CASE(print),       CASE(threads), CASE(prune_module),
-        CASE(bad_options), CASE(identity),
+        CASE(bad_options), CASE(identity),      CASE(lazy_module), CASE(names_kept),
+        CASE(names_lost),
     };
     for (size_t i = 0; argc == 3 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {

@@ -8,8 +8,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* As in llvm-c/Types.h, so that this header needs none of LLVM's. */
+/* This header needs none of LLVM's, but C99 forbids repeating LLVM's typedef. */
+#ifdef __has_include
+#if __has_include(<llvm-c/Types.h>)
+#include <llvm-c/Types.h>
+#endif
+#endif
+#ifndef LLVM_C_TYPES_H
 typedef struct LLVMOpaqueModule *LLVMModuleRef;
+#endif
 
 /**
  * An `llvm::FunctionPassManager`.
@@ -88,6 +95,7 @@ void LLVMPY_DumpRefPruneStats(PRUNESTATS *buf, bool do_print);
  * Prunes a module without a pass manager, and reports in `removed` what this call removed.
  * Null `options` mean the process's mode, mask 15 and limit 1000. `removed` may be null.
  * Returns 0, or changes nothing and returns 1 for a null module or 2 for an unknown mode.
+ * A lazily loaded module is read in full first; if that fails, the result is 3.
  *
  * # Safety
  * The module is valid IR from the LLVM that this library is linked to, and no other thread uses

@@ -1,5 +1,6 @@
 //! Every export. cbindgen writes `include/refprune.h` from this module.
 
+mod host;
 mod plugin;
 mod stats;
 
@@ -38,7 +39,9 @@ pub struct RefpruneOptions {
 /// `module` is valid IR, and no other thread uses its context.
 pub unsafe fn prune_module(module: LLVMModuleRef, options: &Options) -> Outcome {
     // SAFETY: the caller's promise.
-    counted(driver::prune_module(unsafe { Module::from_raw(module) }, options))
+    counted(unsafe {
+        host::keeping_names(module, || driver::prune_module(Module::from_raw(module), options))
+    })
 }
 
 /// Prunes one function, without looking at any other's body.
@@ -133,6 +136,7 @@ pub unsafe extern "C" fn LLVMPY_DumpRefPruneStats(buf: *mut PRUNESTATS, do_print
 /// Prunes a module without a pass manager, and reports in `removed` what this call removed.
 /// Null `options` mean the process's mode, mask 15 and limit 1000. `removed` may be null.
 /// Returns 0, or changes nothing and returns 1 for a null module or 2 for an unknown mode.
+/// A lazily loaded module is read in full first; if that fails, the result is 3.
 ///
 /// # Safety
 /// The module is valid IR from the LLVM that this library is linked to, and no other thread uses
@@ -160,6 +164,10 @@ pub unsafe extern "C" fn refprune_prune_module(
                 self::options(mode, given.subpasses, given.subgraph_limit)
             }
         };
+        if let Err(why) = host::load_bodies(module) {
+            warn(&why);
+            return 3;
+        }
         let stats = prune_module(module, &chosen).stats;
         if !removed.is_null() {
             removed.write(stats);

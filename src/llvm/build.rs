@@ -32,8 +32,16 @@ fn fingerprint<'a>(files: impl Iterator<Item = &'a PathBuf>, settings: &str) -> 
     format!("{:016x}", hasher.finish())
 }
 
+/// `LLVM_CONFIG`, else the system's LLVM 22, else the one that the scripts have installed.
 fn llvm_config() -> String {
-    env::var("LLVM_CONFIG").unwrap_or_else(|_| "llvm-config-22".into())
+    const SYSTEM: &str = "llvm-config-22";
+    let given = |name| env::var(name).ok().filter(|value| !value.is_empty());
+    let cache = given("XDG_CACHE_HOME").or_else(|| Some(given("HOME")? + "/.cache"));
+    let installed = cache.map(|cache| cache + "/refprune/llvm22/bin/llvm-config");
+    let runs = |program: &str| Command::new(program).arg("--version").output().is_ok();
+    given("LLVM_CONFIG")
+        .or_else(|| installed.filter(|installed| !runs(SYSTEM) && runs(installed)))
+        .unwrap_or_else(|| SYSTEM.into())
 }
 
 fn ask_llvm(flag: &str) -> String {

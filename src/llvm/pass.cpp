@@ -1,5 +1,8 @@
-// LLVM's C API cannot add a pass to a pass manager.
+// What LLVM's C API lacks for running a pass: adding it to a pass manager, and readying a module.
 #include "pass.h"
+
+#include "llvm-c/Core.h"
+#include "llvm/Support/Error.h"
 
 using namespace llvm;
 
@@ -26,6 +29,17 @@ extern "C" void shim_add_to_module(ModulePassManager *manager, const Job *job) {
 
 extern "C" void shim_add_to_function(FunctionPassManager *manager, const Job *job) {
   manager->addPass(RefPrunePass(*job));
+}
+
+extern "C" char *shim_materialize(Module *module) {
+  Error error = module->materializeAll();
+  return error ? LLVMCreateMessage(toString(std::move(error)).c_str()) : nullptr;
+}
+
+extern "C" bool shim_has_named_argument(const Module *module) {
+  return any_of(*module, [](const Function &function) {
+    return any_of(function.args(), [](const Argument &argument) { return argument.hasName(); });
+  });
 }
 
 } // namespace refprune

@@ -24,7 +24,13 @@ struct Job {
 
 struct RefPrunePass : llvm::PassInfoMixin<RefPrunePass> {
   Job job;
-  explicit RefPrunePass(const Job &job) : job(job) {}
+  // The pass as the pipeline named it, parameters included.
+  std::string spelling;
+  explicit RefPrunePass(const Job &job, llvm::StringRef spelling = "refprune")
+      : job(job), spelling(spelling) {}
+  void printPipeline(llvm::raw_ostream &out, llvm::function_ref<llvm::StringRef(llvm::StringRef)>) {
+    out << spelling;
+  }
   llvm::PreservedAnalyses run(llvm::Module &, llvm::ModuleAnalysisManager &);
   llvm::PreservedAnalyses run(llvm::Function &, llvm::FunctionAnalysisManager &);
 };

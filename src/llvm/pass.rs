@@ -1,7 +1,7 @@
 //! The Rust side of `pass.h` and `plugin.cpp`.
 
 use crate::{Changed, Options};
-use libc::c_void;
+use libc::{c_char, c_void};
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 
 #[repr(C)]
@@ -18,4 +18,7 @@ unsafe extern "C" {
     pub fn shim_add_to_module(manager: *mut c_void, job: &Job);
     pub fn shim_add_to_function(manager: *mut c_void, job: &Job);
     pub fn shim_register(builder: *mut c_void, parse: Parse);
+    /// Null, or a message for `LLVMDisposeMessage`.
+    pub fn shim_materialize(module: LLVMModuleRef) -> *mut c_char;
+    pub fn shim_has_named_argument(module: LLVMModuleRef) -> bool;
 }
