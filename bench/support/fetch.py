@@ -32,6 +32,7 @@ def cxx_if_among(sides: Collection[str]) -> None:
         f"-DLLVM_DIR={shell.output(llvm_config, '--cmakedir')}",
         f"-DCMAKE_PREFIX_PATH={shell.output(llvm_config, '--prefix')}",
         "-DLLVMLITE_LTO=OFF",
+        "-DLLVMLITE_CXX_STATIC_LINK=ON",
         "-DCMAKE_BUILD_TYPE=Release",
         "-DCMAKE_CXX_FLAGS_RELEASE=-O2",
     ]

@@ -4,23 +4,38 @@ import json
 import re
 import shutil
 from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
-from .shell import Failure, output, say
+from .shell import ROOT, Failure, output, say
+from .toolchain import Llvm
 
 Notices = tuple[str, list[Path]]
 
+ON_EVERY_SYSTEM = "libc libdl libgcc_s libm libpthread librt libstdc++ libutil libz".split()
 
-def collect(library: Path, bundled: list[Path], destination: Path) -> list[Path]:
-    """Copy the licences into one folder for each component, and return the copies."""
-    copies = []
-    for name, files in (rust_library(), *crates(), *system_libraries(library, bundled)):
-        if not files:
-            say(f"warning: found no licence text for {name}; add it before you share this wheel")
-        for file in files:
-            (destination / name).mkdir(parents=True, exist_ok=True)
-            copies.append(shutil.copyfile(file, destination / name / file.name))
-    return copies
+
+def write(source: Path, library: Path, llvm: Llvm, destination: Path) -> None:
+    """Write the files that `metadata.LICENCE_FILES` names. `source` is llvmlite's."""
+    (destination / "refprune").mkdir(parents=True)
+    shutil.copy(source / "LICENSE", destination)
+    shutil.copy(source / "LICENSE.thirdparty", destination)
+    shutil.copy(ROOT / "LICENSE", destination / "refprune")
+
+    components = [rust_library(), *crates(), *bundled_libraries(library)]
+    if llvm.is_portable:
+        components.append(cxx_library(llvm))
+    with open(destination / "refprune/LICENSE.thirdparty", "wb") as notices:
+        for name, files in components:
+            if not files:
+                say(f"warning: found no licence text for {name}; add it before you share the wheel")
+            for file in files:
+                notices.write(f"\n==== {name}: {file.name} ====\n\n".encode() + file.read_bytes())
+
+
+def cxx_library(llvm: Llvm) -> Notices:
+    return "libstdc++", sorted(llvm.config.parents[1].glob("share/licenses/libstdc++/*"))
 
 
 def rust_library() -> Notices:
@@ -34,8 +49,8 @@ def rust_library() -> Notices:
     return "rust-std", [file for pattern in patterns for file in docs.glob(f"rust/{pattern}")]
 
 
-def crates() -> Iterator[Notices]:
-    """Ours, and each crate that is linked into it."""
+def linked_crates() -> list[dict[str, Any]]:
+    """cargo's record of each crate that is linked into ours."""
     host = output("rustc", "--print", "host-tuple")
     metadata = json.loads(
         output(
@@ -45,22 +60,31 @@ def crates() -> Iterator[Notices]:
     tree = output(
         "cargo", "tree", "-q", "--locked", "--edges=normal,no-proc-macro", "--prefix=none"
     )
-    linked = {tuple(line.split()[:2]) for line in tree.splitlines()}
-    for package in metadata["packages"]:
-        if (package["name"], f"v{package['version']}") in linked:
-            files = Path(package["manifest_path"]).parent.iterdir()
-            notices = [
-                f for f in files if re.match("(un)?licen[cs]e|copying|notice", f.name.lower())
-            ]
-            yield package["name"], [file for file in notices if file.is_file()]
+    linked = {tuple(line.split()[:2]) for line in tree.splitlines()[1:]}
+    return [
+        each for each in metadata["packages"] if (each["name"], f"v{each['version']}") in linked
+    ]
 
 
-def system_libraries(library: Path, bundled: list[Path]) -> Iterator[Notices]:
-    """The shared libraries that auditwheel copied in, under names like libzstd-1a2b3c4d.so.1."""
-    origins = dict(re.findall(r"(\S+?)\.so\S* => (.+) \(0x", output("ldd", library)))
-    for copy in bundled:
-        name = copy.name.rpartition("-")[0]
-        yield name, notices_of(Path(origins[name]).resolve()) if name in origins else []
+def crates() -> Iterator[Notices]:
+    def notices(crate: dict[str, Any]) -> list[Path]:
+        files = sorted(Path(crate["manifest_path"]).parent.iterdir())
+        named = [f for f in files if re.match("(un)?licen[cs]e|copying|notice", f.name.lower())]
+        return [file for file in named if file.is_file()]
+
+    linked = linked_crates()
+    for crate in linked:
+        # Some projects pack their licence with only one of their crates.
+        origin = itemgetter("repository", "license")
+        siblings = [each for each in linked if origin(each) == origin(crate)]
+        yield crate["name"], next(filter(None, map(notices, [crate, *siblings])), [])
+
+
+def bundled_libraries(library: Path) -> Iterator[Notices]:
+    """The shared libraries that auditwheel will copy into the wheel."""
+    for name, path in re.findall(r"(\S+?)\.so\S* => (.+) \(0x", output("ldd", library)):
+        if name not in ON_EVERY_SYSTEM:
+            yield name, notices_of(Path(path).resolve())
 
 
 def notices_of(file: Path) -> list[Path]:

@@ -8,11 +8,14 @@ from pathlib import Path
 
 from . import venvs
 from .shell import BUILD, ROOT, Failure, holds, jobs, output, run, say
+from .toolchain import Llvm, Toolchain
 
+LIBRARY = "ffi/build/libllvmlite.so"
 EXPORTS = (
     "LLVMPY_AddRefPrunePass_module",
     "LLVMPY_AddRefPrunePass_function",
     "LLVMPY_DumpRefPruneStats",
+    "LLVMPY_GetProcessTriple",
     "refprune_version",
     "refprune_mode",
 )
@@ -23,6 +26,8 @@ class Release:
     version: str
     llvm: int
     sha256: str
+    numba: str
+    """The newest Numba that accepts it."""
 
     @property
     def name(self) -> str:
@@ -30,11 +35,24 @@ class Release:
 
 
 RELEASES = (
-    Release("0.46.0", 20, "227c9fd6d09dce2783c18b754b7cd9d9b3b3515210c46acc2d3c5badd9870ceb"),
-    Release("0.47.0", 20, "62031ce968ec74e95092184d4b0e857e444f8fdff0b8f9213707699570c33ccc"),
-    Release("0.48.0", 22, "543b19f9ef8f3c7c60d1468191e4ee1b1537bf9f8a3d56f64c0ddd98de92edd2"),
-    Release("0.49.0", 22, "00f16db782f4a13c78c5804aedc434e46794a77e89999a168f9401106270e50a"),
-    Release("0.50.0", 22, "f2a2cd6ec9ffcc1b7147dea0d7a49efebf17a2b434e0c2844fe175999d571eb4"),
+    Release(
+        "0.46.0", 20, "227c9fd6d09dce2783c18b754b7cd9d9b3b3515210c46acc2d3c5badd9870ceb", "0.64.0"
+    ),
+    Release(
+        "0.47.0", 20, "62031ce968ec74e95092184d4b0e857e444f8fdff0b8f9213707699570c33ccc", "0.65.1"
+    ),
+    Release(
+        "0.48.0", 22, "543b19f9ef8f3c7c60d1468191e4ee1b1537bf9f8a3d56f64c0ddd98de92edd2", "0.66.0"
+    ),
+    Release(
+        "0.49.0", 22, "00f16db782f4a13c78c5804aedc434e46794a77e89999a168f9401106270e50a", "0.67.0"
+    ),
+    Release(
+        "0.50.0",
+        22,
+        "f2a2cd6ec9ffcc1b7147dea0d7a49efebf17a2b434e0c2844fe175999d571eb4",
+        venvs.NUMBA,
+    ),
 )
 
 
@@ -57,47 +75,58 @@ def release_in(archive: Path) -> Release:
     )
 
 
-def fetch(release: Release) -> Path:
+def fetch(release: Release, python: Path | None = None) -> Path:
     """The release's source archive. pip checks the hash before it runs anything in it."""
     archive = BUILD / f"{release.name}.tar.gz"
     if not archive.exists():
-        python = venvs.tools().python
+        python = python or venvs.tools().python
         say(f"Fetching the source of {release.name}")
         pinned = BUILD / f"{release.name}.txt"
         pinned.write_text(f"llvmlite=={release.version} --hash=sha256:{release.sha256}\n")
         options = ("--quiet", "--no-deps", "--no-binary", ":all:", "--no-build-isolation")
-        run(python, "-m", "pip", "download", *options, "-r", pinned, "-d", BUILD)
+        # The user's constraints are about what they install, and may well name our own version.
+        run(
+            python,
+            "-m",
+            "pip",
+            "download",
+            *options,
+            "-r",
+            pinned,
+            "-d",
+            BUILD,
+            PIP_CONSTRAINT=os.devnull,
+        )
         pinned.unlink()
     if release_in(archive) != release:
         raise Failure(f"{archive} is not {release.name}: delete it")
     return archive
 
 
-def compile_library(release: Release, archive: Path | None, llvm_config: Path) -> Path:
-    """Bring libllvmlite.so up to date in llvmlite's own build directory; return its source tree.
-
-    setup.py splits CMAKE_ARGS at spaces and sets no limit on jobs, so CMake is run from here.
-    setup.py then finds the cache filled and nothing left to compile.
-    """
+def compile_library(
+    release: Release, archive: Path | None, llvm: Llvm, toolchain: Toolchain
+) -> Path:
+    """Bring LIBRARY up to date in llvmlite's source tree, and return the tree."""
     source = BUILD / release.name
     build = source / "ffi/build"
     options = [
         f"-DCMAKE_PROJECT_llvmlite_ffi_INCLUDE={ROOT / 'cmake/llvmlite.cmake'}",
         f"-DREFPRUNE_CARGO_TARGET_DIR={cargo_directory(release)}",
-        f"-DLLVM_DIR={output(llvm_config, '--cmakedir')}",
-        f"-DCMAKE_PREFIX_PATH={output(llvm_config, '--prefix')}",
+        f"-DLLVM_DIR={output(llvm.config, '--cmakedir')}",
+        f"-DCMAKE_PREFIX_PATH={output(llvm.config, '--prefix')}",
         f"-DLLVMLITE_LTO={os.environ.get('LLVMLITE_LTO') or 'OFF'}",
+        # Hidden inside the library, so that whichever libstdc++ the process has does not matter.
+        f"-DLLVMLITE_CXX_STATIC_LINK={'ON' if llvm.is_portable else 'OFF'}",
         "-DCMAKE_BUILD_TYPE=Release",
         "-DCMAKE_CXX_FLAGS_RELEASE=-O2 -Wno-deprecated-declarations",
         "-DCMAKE_TARGET_MESSAGES=OFF",
     ]
-    inputs = repr([options, *map(shutil.which, ("cmake", "cargo", "make"))])
+    inputs = repr([options, os.environ.get("CXX"), *map(shutil.which, ("cmake", "cargo", "make"))])
     stamp = source / "configured.stamp"
     if not holds(stamp, inputs):
-        archive = archive or fetch(release)
-        say(f"Configuring {release.name} with {llvm_config}")
+        archive = archive or fetch(release, toolchain.python)
+        say(f"Configuring {release.name} with {llvm.config}")
         shutil.rmtree(source, ignore_errors=True)
-        BUILD.mkdir(exist_ok=True)
         run("tar", "-xf", archive.resolve(), "--no-same-owner", "-C", BUILD)
         output("cmake", "-G", "Unix Makefiles", "-S", source / "ffi", "-B", build, *options)
         stamp.write_text(inputs)

@@ -5,9 +5,10 @@ import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 SCRIPTS = ROOT / "scripts"
@@ -20,15 +21,25 @@ class Failure(Exception):
     """An error that one line explains to the user."""
 
 
-def main(command: Callable[[], int | None]) -> NoReturn:
+@contextmanager
+def short_errors() -> Iterator[None]:
     try:
-        if sys.platform != "linux":
-            raise Failure(f"refprune builds only on Linux, not on {sys.platform}")
-        sys.exit(command())
+        yield
     except (Failure, OSError) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def require_linux() -> None:
+    if sys.platform != "linux":
+        raise Failure(f"refprune builds only on Linux, not on {sys.platform}")
+
+
+def main(command: Callable[[], int | None]) -> None:
+    with short_errors():
+        require_linux()
+        sys.exit(command())
 
 
 def say(text: str) -> None:
@@ -62,6 +73,17 @@ def jobs() -> str:
 def holds(stamp: Path, text: str) -> bool:
     """Whether the step that `stamp` records was finished with the inputs `text`."""
     return stamp.is_file() and stamp.read_text() == text
+
+
+@contextmanager
+def locked(directory: Path) -> Iterator[None]:
+    """Make `directory`, and keep other builds out of it."""
+    import fcntl  # Windows has none, and still imports this module to read the wheel's metadata.
+
+    directory.mkdir(parents=True, exist_ok=True)
+    with open(directory / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def crate_field(name: str) -> str:

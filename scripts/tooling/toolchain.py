@@ -1,38 +1,47 @@
-"""Finds LLVM, CMake and Rust, and installs those that are missing."""
+"""Provides LLVM, the compilers, CMake and Rust, without touching the system.
+
+LLVM, GCC and an old glibc's headers come from conda-forge as one set, since only together do they
+give a wheel for old systems. LLVM_CONFIG replaces the set by the machine's own tools.
+"""
 
 import os
+import platform
 import re
 import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import venvs
-from .shell import BUILD, SCRIPTS, Failure, crate_field, holds, output, run, say
+from . import conda, venvs
+from .shell import Failure, crate_field, output
 
-CONDA = BUILD / "conda"
-RATTLER = "py-rattler>=0.30,<0.31"
-# LLVM's CMake files look for these, but Debian's llvm-N-dev does not depend on them.
-DEBIAN_LLVM_LIBRARIES = (
-    "libzstd-dev zlib1g-dev libxml2-dev libedit-dev libcurl4-openssl-dev".split()
-)
+# LLVM's archives need the C++ library of the GCC that compiled them, so the two move together.
+LLVM_VERSIONS = {20: "20.1.8", 22: "22.1.2"}
+GCC = 14
+GLIBC = "2.17"
+# These would point our compilers at another system's headers and libraries.
+FOREIGN_FLAGS = ("CFLAGS", "CPPFLAGS", "CXXFLAGS", "LDFLAGS", "CMAKE_PREFIX_PATH")
 
 
 @dataclass(frozen=True)
 class Program:
     command: str
-    debian: str | None
-    conda: str | None
+    package: str
     oldest: str = ""
 
 
-COMPILER = Program("c++", "g++", None)
-MAKE = Program("make", "make", "make")
-CMAKE = Program("cmake", "cmake", "cmake", "3.21")
-# Debian's Rust is too old.
-CARGO = Program("cargo", None, "rust", crate_field("rust-version"))
-GIT = Program("git", "git", "git")
-PKG_CONFIG = Program("pkg-config", "pkg-config", "pkg-config")
+MAKE = Program("make", "make")
+CMAKE = Program("cmake", "cmake", "3.21")
+CARGO = Program("cargo", "rust", crate_field("rust-version"))
+GIT = Program("git", "git")
+PKG_CONFIG = Program("pkg-config", "pkg-config")
+
+
+@dataclass(frozen=True)
+class Llvm:
+    config: Path
+    is_portable: bool
+    """Whether it is conda-forge's, with its compilers."""
 
 
 def version_of(command: str | Path) -> tuple[int, ...]:
@@ -53,20 +62,68 @@ def has_headers(llvm_config: str) -> bool:
     return Path(output(llvm_config, "--cmakedir"), "LLVMConfig.cmake").is_file()
 
 
+def checked(given: str, major: int) -> Path:
+    found = shutil.which(os.path.expanduser(given))
+    if not found or not (version := version_of(found)):
+        raise Failure(f"LLVM_CONFIG must name an llvm-config program, and {given} is not one")
+    if version[0] != major:
+        raise Failure(f"{given} is LLVM {version[0]}, but this llvmlite needs LLVM {major}")
+    if not has_headers(found):
+        raise Failure(f"{given} has no development files: install llvm-{major}-dev")
+    return Path(found).resolve()
+
+
+def portable_set(major: int) -> conda.Prefix:
+    system = {"x86_64": "64"}.get(platform.machine(), platform.machine())
+    compilers = (f"gxx={GCC}", "binutils", f"sysroot_linux-{system}={GLIBC}")
+    return conda.Prefix(f"llvm{major}", (f"llvmdev={LLVM_VERSIONS[major]}", "zlib", *compilers))
+
+
+def put_first_on_path(directory: Path) -> None:
+    rest = [each for each in os.get_exec_path() if each != str(directory)]
+    os.environ["PATH"] = os.pathsep.join([str(directory), *rest])
+
+
 class Toolchain:
-    """Puts what it finds or installs in this process's PATH and LLVM_CONFIG."""
+    """Puts what it finds or installs in this process's PATH, LLVM_CONFIG, CC and CXX."""
 
-    def __init__(self, may_install: bool) -> None:
+    def __init__(self, may_install: bool, python: Path | None = None) -> None:
+        """`python` has scripts/requirements.txt already; by default build/tools is made for it."""
         self.may_install = may_install
-        self.can_use_apt = os.geteuid() == 0 and shutil.which("apt-get") is not None
-        self.apt_is_updated = False
+        self.given_python = python
+        self.given_llvm = os.environ.get("LLVM_CONFIG", "").strip()
 
-    def prepare(self, llvm_major: int) -> Path:
-        """Make ready all that a build needs, and return llvm-config."""
-        llvm_config = self.llvm(llvm_major)
-        os.environ["LLVM_CONFIG"] = str(llvm_config)
-        self.need(COMPILER, MAKE, CMAKE, CARGO)
-        return llvm_config
+    @property
+    def python(self) -> Path:
+        return self.given_python or venvs.tools().python
+
+    def prepare(self, llvm_major: int) -> Llvm:
+        """Make ready all that a build needs."""
+        llvm = self.llvm(llvm_major)
+        os.environ["LLVM_CONFIG"] = str(llvm.config)
+        if llvm.is_portable:
+            tools = llvm.config.parent
+            put_first_on_path(tools)
+            os.environ.update(CC=str(tools / "cc"), CXX=str(tools / "c++"))
+            for name in FOREIGN_FLAGS:
+                os.environ.pop(name, None)
+        elif not os.environ.get("CXX") and not shutil.which("c++"):
+            raise Failure(f"there is no C++ compiler to go with {llvm.config}: install g++")
+        self.need(MAKE, CMAKE, CARGO)
+        return llvm
+
+    def llvm(self, major: int) -> Llvm:
+        prefix = portable_set(major)
+        portable = (prefix.bin / "llvm-config").resolve()
+        if self.given_llvm:
+            given = checked(self.given_llvm, major)
+            return Llvm(given, is_portable=given == portable)
+        if not self.may_install and not prefix.is_installed():
+            for name in (f"llvm-config-{major}", "llvm-config"):
+                if version_of(name)[:1] == (major,) and has_headers(name):
+                    return Llvm(checked(name, major), is_portable=False)
+        self.install(prefix, f"LLVM {major} (LLVM_CONFIG names its llvm-config)")
+        return Llvm(portable, is_portable=True)
 
     def need(self, *programs: Program) -> None:
         for program in programs:
@@ -79,80 +136,20 @@ class Toolchain:
 
         if usable(program.command):
             return
-        local = CONDA / program.command / "bin"
-        for directory in (Path.home() / ".cargo/bin", local):
-            if usable(directory / program.command):
-                break
-        else:
-            what = program.command + (f" {program.oldest} or later" if program.oldest else "")
-            self.check_permission(what)
-            if program.debian and self.apt(program.debian) and usable(program.command):
-                return
-            if not program.conda:
-                raise Failure(f"there is no {what}: install your system's {program.debian}")
-            floor = f">={program.oldest}" if program.oldest else ""
-            self.conda(local.parent, program.conda + floor)
-        os.environ["PATH"] = f"{directory}{os.pathsep}{os.environ['PATH']}"
+        cargo_home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+        if usable(cargo_home / "bin" / program.command):
+            put_first_on_path(cargo_home / "bin")
+            return
+        floor = f">={program.oldest}" if program.oldest else ""
+        prefix = conda.Prefix(program.command, (program.package + floor,))
+        self.install(prefix, program.command + floor)
+        put_first_on_path(prefix.bin)
+        if program == CARGO and not cargo_home.exists():
+            os.environ["CARGO_HOME"] = str(conda.CACHE / "crates")
 
-    def llvm(self, major: int) -> Path:
-        if given := os.environ.get("LLVM_CONFIG", "").strip():
-            return self.check_llvm(given, major)
-        prefix = CONDA / f"llvm{major}"
-        specs = (f"llvmdev={major}", "zlib")
-        debian = f"llvm-{major}-dev"
-        for name in (f"llvm-config-{major}", "llvm-config"):
-            if version_of(name)[:1] == (major,) and has_headers(name):
-                found = self.check_llvm(name, major)
-                if self.may_install and found.is_relative_to(f"/usr/lib/llvm-{major}"):
-                    self.apt(*DEBIAN_LLVM_LIBRARIES)
-                return found
-        if not holds(prefix / "specs.stamp", f"{prefix} {specs}"):
-            self.check_permission(f"LLVM {major} (LLVM_CONFIG names its llvm-config)")
-            if self.apt(debian, *DEBIAN_LLVM_LIBRARIES):
-                return self.check_llvm(f"/usr/bin/llvm-config-{major}", major)
-            self.conda(prefix, *specs)
-            (prefix / "specs.stamp").write_text(f"{prefix} {specs}")
-        return self.check_llvm(str(prefix / "bin/llvm-config"), major)
-
-    @staticmethod
-    def check_llvm(given: str, major: int) -> Path:
-        found = shutil.which(os.path.expanduser(given))
-        if not found or not (version := version_of(found)):
-            raise Failure(f"LLVM_CONFIG must name an llvm-config program, and {given} is not one")
-        if version[0] != major:
-            raise Failure(f"{given} is LLVM {version[0]}, but this llvmlite needs LLVM {major}")
-        found = os.path.realpath(found)
-        if not has_headers(found):
-            raise Failure(f"{given} has no development files: install llvm-{major}-dev")
-        return Path(found)
-
-    def check_permission(self, what: str) -> None:
+    def install(self, prefix: conda.Prefix, what: str) -> None:
+        if prefix.is_installed():
+            return
         if not self.may_install:
             raise Failure(f"there is no {what}, and --no-install forbids installing it")
-
-    def apt(self, *packages: str) -> bool:
-        """Install the missing ones of these Debian packages; False if that is not possible."""
-        if not self.can_use_apt:
-            return False
-        states = output("dpkg-query", "-W", "-f", "${Package} ${db:Status-Status}\n").splitlines()
-        missing = [name for name in packages if f"{name} installed" not in states]
-        if not missing:
-            return True
-        if not self.apt_is_updated:
-            say(f"Looking for Debian's {', '.join(missing)}")
-            run("apt-get", "update", "-qq")
-            self.apt_is_updated = True
-        if not all(output("apt-cache", "search", "-n", f"^{re.escape(p)}$") for p in missing):
-            return False
-        say(f"Installing Debian's {', '.join(missing)} (--no-install forbids this)")
-        run("apt-get", "install", "-y", "-q", *missing, DEBIAN_FRONTEND="noninteractive")
-        return True
-
-    @staticmethod
-    def conda(prefix: Path, *specs: str) -> None:
-        tools = venvs.tools()
-        tools.install("py-rattler", RATTLER, RATTLER)
-        say(f"Installing conda-forge's {', '.join(specs)} in {prefix} (--no-install forbids this)")
-        # conda writes the prefix into files, so one that has moved cannot be mended.
-        shutil.rmtree(prefix, ignore_errors=True)
-        run(tools.python, SCRIPTS / "standalone/conda_install.py", prefix, *specs)
+        prefix.install(self.python)

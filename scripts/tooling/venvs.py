@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .shell import BUILD, ROOT, SCRIPTS, Word, holds, run, say
 
-NUMBA = "numba==0.68.1"
+NUMBA = "0.68.1"
 LLVMLITE = "0.50.0"
 
 
@@ -30,13 +30,32 @@ class Venv:
         stamp = self.path / f"{name.replace('/', '-')}.stamp"
         if not holds(stamp, inputs):
             say(f"Installing {name} into {self.path.relative_to(ROOT)}")
-            run(self.python, "-m", "pip", "install", *arguments, PIP_DISABLE_PIP_VERSION_CHECK="1")
+            run(
+                self.python,
+                "-m",
+                "pip",
+                "install",
+                "--quiet",
+                *arguments,
+                PIP_DISABLE_PIP_VERSION_CHECK="1",
+            )
             stamp.write_text(inputs)
 
     def require(self, requirements: Path) -> None:
         self.install(
             str(requirements.relative_to(ROOT)), requirements.read_text(), "-r", requirements
         )
+
+    def use_ours(self, wheel: Path, numba: str) -> None:
+        # The user may have put stock back since the last run.
+        if not any(self.path.glob("lib/*/site-packages/llvmlite-*+refprune*")):
+            (self.path / "llvmlite.stamp").unlink(missing_ok=True)
+        built = f"{wheel.name} {wheel.stat().st_mtime_ns}"
+        self.install("llvmlite", built, "--force-reinstall", "--no-deps", wheel)
+        self.install("numba", numba, f"numba=={numba}")
+
+    def use_stock(self, llvmlite: str, numba: str) -> None:
+        self.install("numba", f"{numba} {llvmlite}", f"numba=={numba}", f"llvmlite==={llvmlite}")
 
 
 def tools() -> Venv:
@@ -47,18 +66,13 @@ def tools() -> Venv:
 
 def ours(wheel: Path) -> Venv:
     venv = Venv(ROOT / ".venv")
-    # The user may have put stock back since the last run.
-    if not any(venv.path.glob("lib/*/site-packages/llvmlite-*+refprune*")):
-        (venv.path / "llvmlite.stamp").unlink(missing_ok=True)
-    built = f"{wheel.name} {wheel.stat().st_mtime_ns}"
-    venv.install("llvmlite", built, "--quiet", "--force-reinstall", "--no-deps", wheel)
-    venv.install("numba", NUMBA, NUMBA)
+    venv.use_ours(wheel, NUMBA)
     return venv
 
 
 def stock() -> Venv:
     """Numba on PyPI's llvmlite. Tests and benchmarks find it in REFPRUNE_STOCK_PYTHON."""
     venv = Venv(BUILD / "stock")
-    venv.install("numba", f"{NUMBA} {LLVMLITE}", NUMBA, f"llvmlite==={LLVMLITE}")
+    venv.use_stock(LLVMLITE, NUMBA)
     os.environ.setdefault("REFPRUNE_STOCK_PYTHON", str(venv.python))
     return venv

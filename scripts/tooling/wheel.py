@@ -1,19 +1,22 @@
 """Packs llvmlite, with refprune in it, as a self-contained wheel in dist/."""
 
 import os
+import platform
 import shutil
-import sys
+import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import licences, llvmlite, venvs
-from .shell import BUILD, ROOT, Failure, crate_field, output, say
-from .toolchain import Toolchain
+from . import licences, llvmlite, metadata, venvs
+from .shell import BUILD, ROOT, Failure, locked, output, say
+from .toolchain import Llvm, Toolchain
 
 DIST = ROOT / "dist"
 PACKAGE = ROOT / "python/refprune"
 SMOKE_TEST = "llvmlite.tests.test_binding.TestMCJit.test_run_code"
 DEFAULT = llvmlite.release_named(venvs.LLVMLITE)
+# llvmlite loads its library with ctypes, so one wheel serves every Python.
+TAG = f"py3-none-linux_{platform.machine()}"
 
 
 def build(
@@ -22,62 +25,55 @@ def build(
     """Return the wheel, having rebuilt only what was stale."""
     if os.environ.get("LLVMLITE_SHARED", "").lower() in ("true", "on", "yes", "1", "y"):
         raise Failure("this wheel links LLVM statically; for LLVMLITE_SHARED see docs/install.md")
-    source = llvmlite.compile_library(release, archive, toolchain.prepare(release.llvm))
-    library = source / "ffi/build/libllvmlite.so"
-    python = f"cp{sys.version_info.major}{sys.version_info.minor}"
-    earlier = sorted(DIST.glob(f"{release.name}+refprune*-{python}-*.whl"))
-    inputs = (
-        library,
-        *PACKAGE.rglob("*.py"),
-        ROOT / "LICENSE",
-        *Path(__file__).parent.glob("*.py"),
-    )
-    for wheel in earlier:
-        if all(wheel.stat().st_mtime > file.stat().st_mtime for file in inputs):
-            return wheel
-
-    llvmlite.check_exports(library)
-    with TemporaryDirectory(dir=BUILD) as scratch:
-        packed = pack(source, library, Path(scratch))
+    llvm = toolchain.prepare(release.llvm)
+    with locked(BUILD):
+        source = llvmlite.compile_library(release, archive, llvm, toolchain)
+        library = source / llvmlite.LIBRARY
+        earlier = sorted(DIST.glob(f"{release.name}+refprune*.whl"))
+        code = (*PACKAGE.rglob("*.py"), *Path(__file__).parent.glob("*.py"))
+        inputs = (library, *code, ROOT / "LICENSE", ROOT / "README.md")
         for wheel in earlier:
-            wheel.unlink()
-        DIST.mkdir(exist_ok=True)
-        return Path(shutil.move(packed, DIST))
+            if all(wheel.stat().st_mtime > file.stat().st_mtime for file in inputs):
+                return wheel
+
+        llvmlite.check_exports(library)
+        say("Packing the wheel")
+        with TemporaryDirectory(dir=BUILD) as scratch:
+            tree = lay_out(release, source, llvm, Path(scratch, "tree"))
+            packed = pack(tree, metadata.stem(release), toolchain.python)
+            for wheel in earlier:
+                wheel.unlink()
+            DIST.mkdir(exist_ok=True)
+            return Path(shutil.move(packed, DIST))
 
 
-def pack(source: Path, library: Path, scratch: Path) -> Path:
-    tools = venvs.tools()
+def lay_out(release: llvmlite.Release, source: Path, llvm: Llvm, tree: Path) -> Path:
+    """Put the wheel's files in `tree`."""
+    for package in (source / "llvmlite", PACKAGE):
+        ignore = shutil.ignore_patterns("__pycache__", "*.c")
+        shutil.copytree(package, tree / package.name, ignore=ignore)
+    library = Path(shutil.copy(source / llvmlite.LIBRARY, tree / "llvmlite/binding"))
 
-    def tool(*arguments: str | Path, **env: str | Path) -> None:
-        path = f"{tools.bin}{os.pathsep}{os.environ['PATH']}"
-        output(tools.python, "-m", *arguments, cwd=scratch, PATH=path, **env)
-
-    def made(pattern: str) -> Path:
-        (only,) = scratch.glob(pattern)
-        return only
-
-    # Only the last archive is compressed.
-    say("Packing the wheel")
-    settings = scratch / "setup.cfg"
-    settings.write_text(
-        f"[egg_info]\ntag_build = +refprune.{crate_field('version')}\n"
-        "[bdist_wheel]\ncompression = stored\n"
+    info = metadata.write(release, tree)
+    (info / "WHEEL").write_text(
+        f"Wheel-Version: 1.0\nGenerator: refprune\nRoot-Is-Purelib: false\nTag: {TAG}\n"
     )
-    options = ("--quiet", "--no-deps", "--no-build-isolation", "--no-index", "--no-cache-dir")
-    tool("pip", "wheel", *options, "-w", "plain", source, DIST_EXTRA_CONFIG=settings)
-    tool("auditwheel", "repair", "-z", "0", "-w", "repaired", made("plain/*.whl"))
-    tool("wheel", "unpack", "-d", "unpacked", made("repaired/*.whl"))
+    licences.write(source, library, llvm, info / "licenses")
+    # auditwheel reads only the names, and fills in the hashes.
+    names = [file.relative_to(tree) for file in tree.rglob("*") if file.is_file()]
+    (info / "RECORD").write_text("".join(f"{name},,\n" for name in names))
+    return tree
 
-    tree = made("unpacked/*")
+
+def pack(tree: Path, stem: str, python: Path) -> Path:
+    """auditwheel bundles the libraries that not every system has, and chooses the manylinux tag."""
     # A linker that is older than LLVM's assembler can damage the library without a word.
-    output(tools.python, "-B", "-m", "unittest", SMOKE_TEST, cwd=tree)
-    shutil.copytree(PACKAGE, tree / PACKAGE.name, ignore=shutil.ignore_patterns("__pycache__"))
-    notices = made("unpacked/*/*.dist-info") / "licenses"
-    copies = licences.collect(library, sorted(tree.glob("*.libs/*")), notices)
-    metadata = notices.with_name("METADATA")
-    listed = "".join(f"License-File: {copy.relative_to(notices)}\n" for copy in copies)
-    metadata.write_bytes(
-        metadata.read_bytes().replace(b"License-File: ", listed.encode() + b"License-File: ", 1)
-    )
-    tool("wheel", "pack", tree)
-    return made("*.whl")
+    output(python, "-B", "-m", "unittest", SMOKE_TEST, cwd=tree)
+    plain, repaired = tree.with_name(f"{stem}-{TAG}.whl"), tree.with_name("repaired")
+    with zipfile.ZipFile(plain, "w", strict_timestamps=False) as archive:
+        for file in sorted(tree.rglob("*")):
+            archive.write(file, file.relative_to(tree))
+    path = f"{python.parent}{os.pathsep}{os.environ['PATH']}"
+    output(python, "-m", "auditwheel", "repair", "-w", repaired, plain, PATH=path)
+    (wheel,) = repaired.glob("*.whl")
+    return wheel

@@ -133,8 +133,8 @@ def test_fetch_content(tmp_path):
     )
     build = tmp_path / "build"
     configure(source, build, SHARED_CARGO)
-    # cargo judges freshness by time stamps.
-    for name in output(*git, "ls-files", "-z").strip("\0").split("\0"):
+    # cargo judges freshness by the time stamps of files and folders.
+    for name in output(*git, "ls-tree", "-rtz", "--name-only", "main").strip("\0").split("\0"):
         shutil.copystat(ROOT / name, build / "_deps/refprune-src" / name)
     assert_both_prune(build)
 
@@ -156,10 +156,15 @@ def test_llvmlite_with_shared_llvm(prefix, tmp_path):
     output(*pip, "--target", site, source)
 
     def python(*arguments):
-        return output(sys.executable, *arguments, cwd=tmp_path, PYTHONPATH=site)
+        # A shared LLVM needs its own libstdc++, and NumPy would load the system's first.
+        paths = {"PYTHONPATH": site, "LD_LIBRARY_PATH": llvm("--libdir")}
+        return output(sys.executable, *arguments, cwd=tmp_path, **paths)
 
     needed = output("readelf", "-d", site / "llvmlite/binding/libllvmlite.so")
     assert "[librefprune.so.0]" in needed
     assert "[libLLVM" in needed
     assert python("-m", "refprune").endswith(str(site / "llvmlite"))
+    assert "-refprune_" in python(
+        "-c", "import llvmlite.binding as b; print(b.get_process_triple())"
+    )
     python("-m", "unittest", "llvmlite.tests.test_refprune", "numba.tests.test_refop_pruning")

@@ -31,11 +31,31 @@ def assert_refused(done, *words):
         assert word in line
 
 
-def test_try_runs_the_example():
+def row(done, label):
+    """Stock's figure and ours."""
+    (line,) = (line for line in done.stdout.splitlines() if line.startswith(label))
+    return [float(cell.replace(",", "")) for cell in re.findall(r"\d[\d,.]*", line)[:2]]
+
+
+def test_try_compares_the_example():
     done = script("try")
     assert done.returncode == 0, done.stderr
     assert "is in use" in done.stdout
-    assert re.search(r"^pruned [1-9]\d* refops", done.stdout, re.MULTILINE)
+    assert min(row(done, "time to run")) > 0
+    stock, ours = row(done, "reference count updates")
+    assert stock > ours
+
+
+def test_try_counts_a_whole_script(tmp_path):
+    (tmp_path / "program.py").write_text(
+        "import sys, numba, numpy\n"
+        "ones = numba.njit(cache=True)(lambda: numpy.ones(3))\n"
+        "print('arrays:', len([ones() for _ in range(1234)]))\n"
+        "sys.exit(0)\n"
+    )
+    done = script("try", tmp_path / "program.py")
+    assert done.stdout.count("arrays: 1234") == 1
+    assert row(done, "objects on the heap") == [1234, 1234]
 
 
 def test_try_prints_the_checksum_that_stock_computes():
@@ -51,7 +71,8 @@ def test_try_runs_files_as_scripts_and_goes_on_after_a_failure(tmp_path):
     text = "import neighbour\ndef make(size): pass\nprint(__name__, neighbour.WORD)\n"
     (tmp_path / "my prögram.py").write_text(text, encoding="utf-8-sig", newline="\r\n")
     done = script("try", "fails.py", "my prögram.py", cwd=tmp_path)
-    assert "__main__ hello\npruned 0 refops" in done.stdout
+    assert "__main__ hello\n" in done.stdout
+    assert "nothing to gain" in done.stdout
     assert done.returncode == 1
     assert done.stderr.endswith("error: failed: fails.py (exit status 3)\n")
 
@@ -73,6 +94,7 @@ def test_a_second_build_changes_nothing():
         (["build-wheel", "--source", "absent.tar.gz"], ["absent.tar.gz"]),
         (["build-wheel", "--source", ROOT / "LICENSE"], ["SHA-256"]),
         (["bench", "nothing"], ["no benchmark nothing", "measure"]),
+        (["test-releases", "0.45"], ["0.45 is not supported"]),
         (["test", "nothing"], ["no suite nothing", "pytest"]),
     ],
 )
@@ -91,6 +113,7 @@ def test_a_wrong_llvm_gets_one_line(tmp_path):
 def test_no_install_installs_nothing(tmp_path):
     shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
     shutil.copy(ROOT / "Cargo.toml", tmp_path)
-    done = script("build-wheel", "--no-install", root=tmp_path, LLVM_CONFIG="", PATH=str(tmp_path))
+    nothing = {"LLVM_CONFIG": "", "PATH": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    done = script("build-wheel", "--no-install", root=tmp_path, **nothing)
     assert_refused(done, "no LLVM 22", "--no-install")
-    assert not (tmp_path / "build").exists()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["Cargo.toml", "scripts"]
