@@ -433,7 +433,7 @@ def parallel(rng, main):
     """A function with temporaries in the body of a prange, and a call of it."""
     body = Function(rng, Style("A", 0.6, False, False), ["a0"])
     body.banned = SERIAL
-    lines = ["s = j", "a0 = shared[:]", *body.statement("!A = $A"), *body.block(1, 1)]
+    lines = ["s = np.int64(j)", "a0 = shared[:]", *body.statement("!A = $A"), *body.block(1, 1)]
     lines += [*body.reads(body.scope[-2:]), "total += s"]
     loop = ["total = 0", "for j in prange(1 + (n & 3)):", *indent(lines), "return total"]
     source = "\n".join(["@njit_parallel", "def spread(n, shared):", *indent(loop)]) + "\n"

@@ -95,8 +95,8 @@ def call(entry, n):
         result = f"KeyError{[key for key in error.args if isinstance(key, str)]}"
     except ValueError as error:
         result = f"ValueError{[np.asarray(each).tolist() for each in error.args]}"
-    except ZeroDivisionError:
-        result = "ZeroDivisionError"
+    except Exception as error:  # Python and Numba word their own messages differently.
+        result = type(error).__name__
     return f"{result} {argument.tolist()}"
 
 
