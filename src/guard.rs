@@ -22,6 +22,13 @@ pub fn warn(message: &str) {
     print(&format!("refprune: {message}\n"));
 }
 
+/// Runs `last` when the process exits, or this library is unloaded.
+#[allow(unsafe_code)]
+pub fn at_exit(last: extern "C" fn()) {
+    // SAFETY: `last` is a plain function of this library.
+    unsafe { libc::atexit(last) };
+}
+
 /// Runs `work`, which must not edit the IR. A panic gives `None` and one line, once per process.
 pub fn attempt<T>(work: impl FnOnce() -> Option<T>) -> Option<T> {
     static HOOK: Once = Once::new();

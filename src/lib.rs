@@ -1,7 +1,7 @@
 //! An LLVM pass that removes redundant `NRT_incref` and `NRT_decref` calls from Numba's code.
 //!
 //! ```text
-//! abi ─▶ driver ─▶ llvm::read ─▶ model ─▶ passes ─▶ plan ─▶ check ─▶ llvm::apply
+//! llvm::read ─▶ Subject ─▶ pass ─▶ Plan ─▶ check ─▶ llvm::edit
 //! ```
 
 #![deny(unsafe_code)]
@@ -10,7 +10,6 @@
 mod abi;
 mod analysis;
 mod check;
-mod driver;
 mod explain;
 mod guard;
 mod llvm;
@@ -18,8 +17,9 @@ mod model;
 mod numba;
 mod options;
 mod passes;
+mod pipeline;
 
 pub use abi::{PRUNESTATS, prune_function, prune_module};
-pub use driver::{Changed, Outcome};
-pub use model::PruneStats;
-pub use options::{Mode, Options};
+pub use model::{Changed, PruneStats};
+pub use options::{Mode, Options, Skip};
+pub use pipeline::Outcome;

@@ -1,7 +1,8 @@
-//! What users choose: the mode, the subpasses and the size limit.
+//! What users choose: the mode, the subpasses, the size limit and the passes to skip.
 
 use crate::guard::warn;
 use crate::model::subpass;
+use crate::passes::{self, Modes, Pass};
 use once_cell::sync::Lazy;
 use std::str::FromStr;
 
@@ -57,6 +58,48 @@ impl Mode {
     }
 }
 
+/// The passes to leave out, a bit for each in `passes::ALL`.
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Skip(u32);
+
+const _: () = assert!(passes::ALL.len() <= u32::BITS as usize);
+
+impl Skip {
+    /// What `REFPRUNE_SKIP` held when it was first asked for.
+    pub fn of_process() -> Skip {
+        static SKIP: Lazy<Skip> = Lazy::new(|| {
+            let typed = std::env::var_os("REFPRUNE_SKIP").unwrap_or_default();
+            let (skip, complaint) = Skip::read(&typed.to_string_lossy());
+            complaint.inspect(|why| warn(&format!("REFPRUNE_SKIP: {why}")));
+            skip
+        });
+        *SKIP
+    }
+
+    /// Reads names as typed. It takes those that it knows, and complains of the others in one line.
+    pub fn read(typed: &str) -> (Skip, Option<String>) {
+        let (mut skip, mut unknown) = (Skip::default(), Vec::new());
+        let is_separator = |each: char| each == ',' || each == ';' || each.is_whitespace();
+        for name in typed.split(is_separator).filter(|name| !name.is_empty()) {
+            match passes::ALL.iter().position(|pass| pass.name.eq_ignore_ascii_case(name)) {
+                Some(at) => skip.0 |= 1 << at,
+                None => unknown.push(format!("{name:?}")),
+            }
+        }
+        let complaint = (!unknown.is_empty()).then(|| {
+            let valid: Vec<_> = Skip(u32::MAX).names().collect();
+            format!("unknown pass {}; the passes are {}", unknown.join(", "), valid.join(", "))
+        });
+        (skip, complaint)
+    }
+
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        let skipped = passes::ALL.iter().enumerate().filter(move |(at, _)| self.0 >> at & 1 != 0);
+        skipped.map(|(_, pass)| pass.name)
+    }
+}
+
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
@@ -65,16 +108,23 @@ pub struct Options {
     pub subpasses: u32,
     /// How many edges one fanout search may walk.
     pub subgraph_limit: usize,
+    pub skip: Skip,
 }
 
 impl Options {
-    /// The mask and limit that Numba uses.
+    /// The mask and limit that Numba uses, and the passes that the process skips.
     pub fn new(mode: Mode) -> Options {
-        Options { mode, subpasses: subpass::ALL, subgraph_limit: 1000 }
+        Options { mode, subpasses: subpass::ALL, subgraph_limit: 1000, skip: Skip::of_process() }
     }
 
-    pub(crate) fn runs(&self, subpasses: u32) -> bool {
-        self.subpasses & subpasses == subpasses
+    /// Whether it allows more than llvmlite's four rules.
+    pub(crate) fn runs_in_full(&self) -> bool {
+        self.mode == Mode::Flow && self.subpasses & subpass::ALL == subpass::ALL
+    }
+
+    pub(crate) fn enables(&self, pass: &Pass) -> bool {
+        (pass.modes == Modes::ClassicAndFlow || self.runs_in_full())
+            && !self.skip.names().any(|name| name == pass.name)
     }
 }
 
@@ -121,8 +171,24 @@ mod tests {
     }
 
     #[test]
+    fn passes_ignore_case_space_and_order() {
+        assert_eq!(Skip::read(" Lend , INLINE,\n"), Skip::read("inline,lend"));
+        assert_eq!(Skip::read("lend inline").0.names().collect::<Vec<_>>(), ["inline", "lend"]);
+        assert_eq!(Skip::read(" "), (Skip::default(), None));
+    }
+
+    #[test]
+    fn an_unknown_pass_is_named_beside_the_valid_ones() {
+        let (skip, complaint) = Skip::read("lend,inlne");
+        assert_eq!(skip, Skip::read("lend").0);
+        assert!(
+            complaint.unwrap().starts_with(r#"unknown pass "inlne"; the passes are identify, "#)
+        );
+    }
+
+    #[test]
     fn parameters_are_read_or_blamed() {
-        let expected = Options { mode: Mode::Classic, subpasses: 3, subgraph_limit: 7 };
+        let expected = Options { subpasses: 3, subgraph_limit: 7, ..Options::new(Mode::Classic) };
         assert_eq!("Mode = classic; mask=3;limit= 7;".parse(), Ok(expected));
         assert!("mask=all".parse::<Options>().unwrap_err().contains("whole number"));
         assert!("flow".parse::<Options>().unwrap_err().contains("mode="));

@@ -42,7 +42,7 @@ fn prune(text: &str, options: &Options) -> (Outcome, String) {
         .split("\ndefine ")
         .skip(1)
         .map(|rest| format!("define {}\n}}\n", rest.split("\n}").next().unwrap()));
-    let lines = bodies.collect::<String>();
+    let lines = without_stamps(&bodies.collect::<String>());
     (
         outcome,
         lines
@@ -51,6 +51,16 @@ fn prune(text: &str, options: &Options) -> (Outcome, String) {
             .map(|line| format!("{}\n", line.split("; preds").next().unwrap().trim_end()))
             .collect(),
     )
+}
+
+/// A stamp is a hash, which differs between versions of LLVM.
+fn without_stamps(text: &str) -> String {
+    let is_stamped = |rest: &str| rest.bytes().take_while(u8::is_ascii_hexdigit).count() == 16;
+    let parts = text.split(".h").map(|rest| match is_stamped(rest) {
+        true => format!("STAMP{}", &rest[16..]),
+        false => rest.to_owned(),
+    });
+    parts.collect::<Vec<_>>().join(".h")
 }
 
 fn cases(prefix: &str) -> Vec<(PathBuf, String)> {

@@ -4,9 +4,17 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-/// Each folder of `src`, and the modules that it may name besides its own. `llvm_sys` counts as a
+/// Each part of `src`, and the modules that it may name besides its own. `llvm_sys` counts as a
 /// module. A row for a subfolder overrides its parent's.
 const LAYERS: &[(&str, &[&str])] = &[
+    ("abi", &["pipeline", "llvm", "llvm_sys", "options", "guard", "model"]),
+    ("pipeline", &["llvm", "explain", "options", "passes", "check", "analysis", "guard", "model"]),
+    ("llvm", &["explain", "options", "analysis", "numba", "model"]),
+    ("llvm/ir", &["llvm_sys"]),
+    ("llvm/pass.rs", &["llvm_sys", "options", "model"]),
+    ("explain", &["analysis", "numba", "guard", "model"]),
+    ("options.rs", &["passes", "guard", "model"]),
+    ("guard.rs", &[]),
     ("passes", &["analysis", "numba", "model"]),
     ("passes/tests", &["check", "analysis", "numba", "model"]),
     ("check", &["numba", "model"]),
@@ -54,6 +62,9 @@ fn every_way_to_name_a_module_is_seen() {
 }
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
+    if folder.is_file() {
+        return vec![folder.into()];
+    }
     let entries = folder.read_dir().unwrap_or_else(|why| panic!("{}: {why}", folder.display()));
     let paths = entries.map(|entry| entry.unwrap().path());
     let files = paths.flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] });

@@ -4,12 +4,13 @@ mod host;
 mod plugin;
 mod stats;
 
-use crate::driver::{self, Changed, Outcome};
 use crate::guard::{print, warn};
 use crate::llvm::ir::{Function, Module};
 use crate::llvm::pass::{self, Job};
+use crate::model::Changed;
 use crate::model::PruneStats;
-use crate::options::{Mode, Options};
+use crate::options::{Mode, Options, Skip};
+use crate::pipeline::{self, Outcome};
 use libc::{c_char, c_int};
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 use once_cell::sync::Lazy;
@@ -40,7 +41,7 @@ pub struct RefpruneOptions {
 pub unsafe fn prune_module(module: LLVMModuleRef, options: &Options) -> Outcome {
     // SAFETY: the caller's promise.
     counted(unsafe {
-        host::keeping_names(module, || driver::prune_module(Module::from_raw(module), options))
+        host::keeping_names(module, || pipeline::prune_module(Module::from_raw(module), options))
     })
 }
 
@@ -50,7 +51,7 @@ pub unsafe fn prune_module(module: LLVMModuleRef, options: &Options) -> Outcome 
 /// `function` is a function in a valid module, and no other thread uses its context.
 pub unsafe fn prune_function(function: LLVMValueRef, options: &Options) -> Outcome {
     // SAFETY: the caller's promise.
-    counted(driver::prune_function(unsafe { Function::from_raw(function) }, options))
+    counted(pipeline::prune_function(unsafe { Function::from_raw(function) }, options))
 }
 
 fn counted(outcome: Outcome) -> Outcome {
@@ -70,14 +71,8 @@ fn job(options: Options) -> Job {
     Job { on_module, on_function: Some(on_function), options }
 }
 
-/// Runs `last` when the process exits, or this library is unloaded.
-pub(crate) fn at_exit(last: extern "C" fn()) {
-    // SAFETY: `last` is a plain function of this library.
-    unsafe { libc::atexit(last) };
-}
-
 fn options(mode: Mode, subpasses: c_int, subgraph_limit: usize) -> Options {
-    Options { mode, subpasses: subpasses as u32, subgraph_limit }
+    Options { subpasses: subpasses as u32, subgraph_limit, ..Options::new(mode) }
 }
 
 /// Adds the pass to a module pass manager. See RefpruneOptions for the mask and the limit.
@@ -195,7 +190,8 @@ pub extern "C" fn refprune_mode() -> *const c_char {
 pub extern "C" fn refprune_cache_key() -> *const c_char {
     static KEY: Lazy<CString> = Lazy::new(|| {
         let mode = Mode::of_process().name().to_string_lossy();
-        CString::new(format!("refprune_{}_{mode}", env!("REFPRUNE_FINGERPRINT")))
+        let skipped: String = Skip::of_process().names().flat_map(|name| ["_no", name]).collect();
+        CString::new(format!("refprune_{}_{mode}{skipped}", env!("REFPRUNE_FINGERPRINT")))
             .unwrap_or_default()
     });
     KEY.as_ptr()

@@ -4,7 +4,9 @@ use super::{job, refprune_version};
 use crate::guard::warn;
 use crate::llvm::ir::Module;
 use crate::llvm::pass::{self, Job};
-use crate::{Changed, Options, driver};
+use crate::model::Changed;
+use crate::options::Options;
+use crate::pipeline;
 use libc::{c_char, c_void};
 use llvm_sys::prelude::LLVMModuleRef;
 
@@ -49,7 +51,7 @@ unsafe extern "C" fn parse(name: *const u8, length: usize, found: *mut Job) -> b
 fn named(name: &str) -> Option<Job> {
     unsafe extern "C" fn print(module: LLVMModuleRef, options: &Options) -> Changed {
         // SAFETY: a pass manager hands its passes valid IR, one at a time.
-        driver::print_module(unsafe { Module::from_raw(module) }, options);
+        pipeline::print_module(unsafe { Module::from_raw(module) }, options);
         Changed::Nothing
     }
     let parameters = |prefix| name.strip_prefix(prefix)?.strip_suffix('>');

@@ -9,12 +9,16 @@
 //! 4. **Decrefs are only delayed** (`order`).
 //! 5. **A loan is held** (`loans`): a value that is lent to a call outlives it.
 //! 6. **Two halves make the whole** (`halves`): a split decref releases what it did before.
+//! 7. **No decref runs earlier than on stock** (`delays`).
+//! 8. **A call changes only as its callee allows** (`calls`): inlining, borrowing and names.
 //!
 //! A plan brings `d`, and what the function owns, on entry to each node. That is evidence and not
 //! fact: `claims` verifies it as one pass over the nodes goes by.
 
+mod calls;
 mod claims;
 mod deficits;
+mod delays;
 mod halves;
 mod leaks;
 mod loans;
@@ -25,7 +29,7 @@ mod tally;
 #[cfg(test)]
 mod tests;
 
-use crate::model::{Function, Graph, Pruning};
+use crate::model::{Function, Graph, Identity, Plan, Pruning, Subject, landings};
 use claims::Owned;
 use deficits::Deficits;
 pub use halves::check as split;
@@ -38,6 +42,35 @@ pub type Checked<T = ()> = Result<T, Refusal>;
 
 fn require(holds: bool, otherwise: Refusal) -> Checked {
     if holds { Ok(()) } else { Err(otherwise) }
+}
+
+const READ: &str = "the plan was made from this view";
+
+/// Judges a plan against the function itself, and returns how many instructions it adds.
+pub fn plan(subject: &dyn Subject, plan: &Plan, subpasses: u32) -> Checked<usize> {
+    let function = || subject.function().expect(READ);
+    match plan {
+        Plan::Stamp => calls::check_identity(subject.identity(), Identity::Unstamped).and(Ok(0)),
+        Plan::Rename => calls::check_identity(subject.identity(), Identity::Namesake).and(Ok(0)),
+        Plan::Delay(plan) => delays::check(subject.timelines(), plan, subpasses).and(Ok(0)),
+        Plan::Prune(plan) => pruning(function(), plan).map(|()| growth(function(), plan)),
+        Plan::Split(plan) => {
+            let joins = plan.joins.iter().flatten().count();
+            split(function(), plan).and(Ok(2 * joins + plan.decrefs.len()))
+        }
+        Plan::Seed(generators) => calls::check_seeding(function(), *generators)
+            .and(Ok(2 * generators.count_ones() as usize)),
+        Plan::Inline(plan) => calls::check_inlining(subject.calls(), plan),
+        Plan::Lend(plan) => calls::check_lending(subject.lender().expect(READ), plan).and(Ok(0)),
+    }
+}
+
+fn growth(function: &Function, plan: &Pruning) -> usize {
+    if plan.paybacks.is_empty() && plan.cleanups.is_empty() {
+        return 0;
+    }
+    let added = landings::size(&Graph::new(function), &plan.paybacks, &plan.cleanups);
+    added.saturating_sub(plan.erased().count())
 }
 
 /// Applies rules 1 to 4.

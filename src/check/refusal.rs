@@ -1,6 +1,6 @@
 //! Why the checker refuses a plan: the rule that is broken, and where.
 
-use crate::model::{Block, Edge, Inst, Node, Val, WebId};
+use crate::model::{Block, Delay, Edge, Inst, Node, Val, WebId};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +43,16 @@ pub enum Refusal {
     HalvesDifferAtJoin { value: Val, from: Block, to: Block },
     JoinLacksInput { value: Val, from: Block, to: Block },
 
+    // Rule 7: no decref runs earlier than on stock.
+    BadDelay(Delay),
+    EarlierThanStock { timeline: usize, decref: usize },
+
+    // Rule 8: a call changes only as its callee allows.
+    CannotInline { call: usize },
+    NotLent { parameter: usize },
+    SeedsUnusedGenerator,
+    WrongIdentity,
+
     // The evidence of what the function owns.
     HeldOnEntry { value: Val },
     NotAnchored { value: Val, other: Val },
@@ -84,6 +94,12 @@ impl fmt::Display for Refusal {
             HalvesDifferAtDecref { value, event } => write!(out, "the halves that {event} releases may not be {value} and null"),
             HalvesDifferAtJoin { value, from, to } => write!(out, "the halves that {from} brings to {to} may not be {value} and null"),
             JoinLacksInput { value, from, to } => write!(out, "{from} brings no halves of {value} to {to}"),
+            BadDelay(Delay { timeline, decref, after }) => write!(out, "step {decref} of timeline {timeline} cannot be delayed until after step {after}"),
+            EarlierThanStock { timeline, decref } => write!(out, "step {decref} of timeline {timeline} is a decref that runs earlier than on stock"),
+            CannotInline { call } => write!(out, "call {call} cannot be inlined"),
+            NotLent { parameter } => write!(out, "parameter {parameter} is borrowed, but not every call holds it"),
+            SeedsUnusedGenerator => write!(out, "a random generator is seeded that the function does not use"),
+            WrongIdentity => write!(out, "the function is stamped twice, or renamed without a stamp"),
             HeldOnEntry { value } => write!(out, "{value} is claimed to be held on entry to the function"),
             NotAnchored { value, other } => write!(out, "{value} may be {other}, which is none of its anchors"),
             AnchorNotOlder { value, anchor, node } => write!(out, "{anchor}, an anchor of {value}, may be defined again after {node}"),

@@ -4,8 +4,8 @@
 //! is the last word known.
 
 use super::{Remark, one_line};
-use crate::guard::warn;
-use crate::llvm::copies as lending;
+use crate::guard::{at_exit, warn};
+use crate::model::names;
 use once_cell::sync::Lazy;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -37,7 +37,7 @@ static REPORT: Lazy<Option<Mutex<Report>>> = Lazy::new(|| {
         "1" => Box::new(std::io::stderr()),
         _ => Box::new(File::create(&path).inspect_err(|why| complain(&path, why)).ok()?),
     };
-    crate::abi::at_exit(write);
+    at_exit(write);
     Some(Mutex::new(Report { path, sink, process: std::process::id(), runs: Vec::new() }))
 });
 
@@ -67,7 +67,7 @@ extern "C" fn write() {
     for (name, remarks) in
         std::mem::take(&mut report.runs).into_iter().flat_map(|run| run.functions)
     {
-        latest.insert(lending::original_name(&name).to_vec(), remarks);
+        latest.insert(names::original(&name).to_vec(), remarks);
     }
     let mut remarks: Vec<Remark> = latest.into_values().flatten().collect();
     remarks.sort_by_cached_key(|each| {

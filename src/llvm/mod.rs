@@ -7,6 +7,7 @@ pub mod ir;
 #[allow(unsafe_code)]
 pub mod pass;
 pub mod read;
+pub mod remarks;
 
 use ir::{Block, Call, Instruction, Value};
 

@@ -12,6 +12,7 @@ struct Options {
   uint32_t mode;
   uint32_t subpasses;
   size_t subgraph_limit;
+  uint32_t skip;
 };
 
 enum class Changed : uint32_t { Nothing, Instructions, Blocks };

@@ -1,6 +1,7 @@
 //! The Rust side of `pass.h` and `plugin.cpp`.
 
-use crate::{Changed, Options};
+use crate::model::Changed;
+use crate::options::Options;
 use libc::{c_char, c_void};
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 

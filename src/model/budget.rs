@@ -1,10 +1,13 @@
-//! A bound on a pass's work, in proportion to the function's size.
+//! Bounds on work: one for a whole run, and out of that one for each job on a function.
 
 use super::Function;
 use std::cell::Cell;
+use std::rc::Rc;
 
-/// Steps for each block and event.
+/// Steps for one job, for each block and event of its function.
 const STEPS: usize = 1024;
+/// Steps for all the jobs of a run, for each instruction that it is given.
+const STEPS_IN_ALL: usize = 2048;
 /// How many values and webs may have a count at one point.
 const WIDTH: usize = 512;
 
@@ -12,18 +15,39 @@ const WIDTH: usize = 512;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OverBudget;
 
+/// The steps that a run has left.
+#[derive(Clone)]
+pub struct Work(Rc<Cell<usize>>);
+
+impl Work {
+    pub fn for_size(instructions: usize) -> Work {
+        Work(Rc::new(Cell::new(STEPS_IN_ALL.saturating_mul(instructions))))
+    }
+
+    pub fn budget(&self, function: &Function) -> Budget {
+        self.grant(STEPS * (function.blocks.len() + function.events.len()))
+    }
+
+    fn grant(&self, steps: usize) -> Budget {
+        Budget { granted: steps, left: Cell::new(steps.min(self.0.get())), work: self.clone() }
+    }
+}
+
 pub struct Budget {
     granted: usize,
     left: Cell<usize>,
+    work: Work,
 }
 
 impl Budget {
+    /// One that is part of no run's.
     pub fn new(steps: usize) -> Budget {
-        Budget { granted: steps, left: Cell::new(steps) }
+        Work::for_size(usize::MAX).grant(steps)
     }
 
+    #[cfg(test)]
     pub fn of(function: &Function) -> Budget {
-        Budget::new(STEPS * (function.blocks.len() + function.events.len()))
+        Work::for_size(usize::MAX).budget(function)
     }
 
     pub fn unlimited() -> Budget {
@@ -32,12 +56,14 @@ impl Budget {
 
     /// A separate budget, as large as this one was at first.
     pub fn fresh(&self) -> Budget {
-        Budget::new(self.granted)
+        self.work.grant(self.granted)
     }
 
     /// Pays for work that has to be finished anyway. If that was too much, the next `spend` fails.
     pub fn charge(&self, steps: usize) {
-        self.left.set(self.left.get().saturating_sub(steps));
+        let steps = steps.min(self.left.get());
+        self.left.set(self.left.get() - steps);
+        self.work.0.set(self.work.0.get().saturating_sub(steps));
     }
 
     pub fn spend(&self, steps: usize) -> Result<(), OverBudget> {
@@ -47,6 +73,9 @@ impl Budget {
 
     /// Pays for one pass over the counts at a point, of which there are `width`.
     pub fn carry(&self, width: usize) -> Result<(), OverBudget> {
-        self.spend(if width > WIDTH { usize::MAX } else { 1 + width / 4 })
+        if width > WIDTH {
+            self.left.set(0);
+        }
+        self.spend(1 + width / 4)
     }
 }

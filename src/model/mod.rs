@@ -6,25 +6,32 @@ mod counts;
 mod graph;
 mod halves;
 mod ids;
+pub mod landings;
+pub mod names;
 mod order;
 mod ownership;
+mod plan;
 mod pruning;
 mod reason;
 mod stats;
+mod subject;
 mod text;
 mod values;
 
-pub use budget::{Budget, OverBudget};
+pub use budget::{Budget, OverBudget, Work};
 pub use counts::{CAP, Counts};
 pub use graph::{EdgeFacts, Graph, Via};
 pub use halves::{Halves, Join, Side};
 pub use ids::*;
 pub use order::{Order, Place};
 pub use ownership::{Held, Ownership};
+pub use plan::{Changed, Delay, Inlining, Loans, Plan, When};
 pub use pruning::Pruning;
 pub use reason::{Reason, TooLarge};
 pub use stats::{PruneStats, subpass};
+use std::borrow::Cow;
 use std::ops::Range;
+pub use subject::*;
 #[cfg(test)]
 pub use text::parse;
 pub use values::{Key, NULL, Origin, Values};
@@ -76,6 +83,9 @@ pub struct Move {
     pub from: Val,
 }
 
+/// Some of Numba's random generators, a bit for each.
+pub type Seeds = u8;
+
 #[derive(Clone)]
 pub struct Function {
     pub events: Vec<Event>,
@@ -89,6 +99,8 @@ pub struct Function {
     pub selects: Vec<[Vec<Move>; 2]>,
     /// The edges from which every path returns an error, sorted.
     pub failing: Vec<(Block, Block)>,
+    /// The releases that are so only the first time that a thread uses these generators.
+    pub seeding: Vec<(Inst, Seeds)>,
     /// It has Numba's calling convention.
     pub numba: bool,
     /// A refop can be put on any edge.
@@ -105,9 +117,22 @@ impl Function {
             phis: Vec::new(),
             selects: Vec::new(),
             failing: Vec::new(),
+            seeding: Vec::new(),
             numba: false,
             can_insert: false,
         }
+    }
+
+    /// The generators that it may be the first to use.
+    pub fn generators(&self) -> Seeds {
+        self.seeding.iter().fold(0, |all, &(_, seeds)| all | seeds)
+    }
+
+    /// The function as it is once its callers hold these arguments.
+    pub fn borrowing(&self, arguments: impl IntoIterator<Item = Val>) -> Cow<'_, Function> {
+        let mut function = Cow::Borrowed(self);
+        arguments.into_iter().for_each(|argument| function.to_mut().values.lend(argument));
+        function
     }
 }
 

@@ -11,6 +11,8 @@ pub enum Reason {
     CannotInsert,
     TooLarge,
     OddRefop,
+    CalleeTooLarge,
+    TooManyPaybacks,
 }
 
 /// The function has a value with more pointers, or more wrappings, than the reader follows.
@@ -38,6 +40,8 @@ impl fmt::Display for Reason {
             Reason::CannotInsert => "the function has an edge that cannot take a refop",
             Reason::TooLarge => "the function has an aggregate too large to follow",
             Reason::OddRefop => "the function has a refop that cannot be moved or erased",
+            Reason::CalleeTooLarge => "the callee is too large to inline",
+            Reason::TooManyPaybacks => "too many edges would need an incref instead",
         })
     }
 }

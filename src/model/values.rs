@@ -122,6 +122,11 @@ impl Values {
         self.origins = origins;
     }
 
+    /// No question about what a value may be tells a lent argument from another.
+    pub(super) fn lend(&mut self, argument: Val) {
+        self.origins[argument] = Origin::Lent;
+    }
+
     /// Whether `value` may be, through phis and selects, a value of that origin.
     pub fn may_be(&self, value: Val, origin: Origin) -> bool {
         self.sources[value] & origin.bit() != 0

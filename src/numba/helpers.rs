@@ -1,5 +1,6 @@
 //! What the functions of Numba's runtime may do, from the table in `helpers.txt`.
 
+use crate::model::Seeds;
 use once_cell::sync::Lazy;
 use rustc_hash::FxHashMap;
 
@@ -13,31 +14,43 @@ pub enum Helper {
     AllocatesOwner,
     /// The arguments whose type decides whether there are callbacks, as a bit set.
     CallsBack(u32),
+    /// The generator whose state it returns.
+    Seeds(Seeds),
+    EntersPython,
     Releases,
 }
 
+static TABLE: Lazy<FxHashMap<&[u8], Helper>> = Lazy::new(|| {
+    let rows = include_str!("helpers.txt").lines().filter(|line| !line.starts_with('#'));
+    rows.filter_map(|row| {
+        let mut words = row.split(' ');
+        let (name, effect) = (words.next()?, words.next()?);
+        let helper = match effect {
+            "inert" => Helper::Inert,
+            "counts" => Helper::Counts,
+            "keeps" => Helper::Keeps,
+            "allocates" => Helper::Allocates,
+            "allocates-owner" => Helper::AllocatesOwner,
+            "calls-back" => Helper::CallsBack(
+                words.map(|at| Some(1 << at.parse::<u8>().ok()?)).sum::<Option<_>>()?,
+            ),
+            "seeds" => Helper::Seeds(1 << words.next()?.parse::<u8>().ok()?),
+            "enters-python" => Helper::EntersPython,
+            _ => Helper::Releases,
+        };
+        Some((name.as_bytes(), helper))
+    })
+    .collect()
+});
+
 pub fn helper(name: &[u8]) -> Option<Helper> {
-    static TABLE: Lazy<FxHashMap<&[u8], Helper>> = Lazy::new(|| {
-        let rows = include_str!("helpers.txt").lines().filter(|line| !line.starts_with('#'));
-        rows.filter_map(|row| {
-            let mut words = row.split(' ');
-            let (name, effect) = (words.next()?, words.next()?);
-            let helper = match effect {
-                "inert" => Helper::Inert,
-                "counts" => Helper::Counts,
-                "keeps" => Helper::Keeps,
-                "allocates" => Helper::Allocates,
-                "allocates-owner" => Helper::AllocatesOwner,
-                "calls-back" => Helper::CallsBack(
-                    words.map(|at| Some(1 << at.parse::<u8>().ok()?)).sum::<Option<_>>()?,
-                ),
-                _ => Helper::Releases,
-            };
-            Some((name.as_bytes(), helper))
-        })
-        .collect()
-    });
     TABLE.get(name).copied()
+}
+
+/// The functions that return these generators' states, in a fixed order.
+pub fn generators(seeds: Seeds) -> impl Iterator<Item = &'static [u8]> {
+    let wanted = (0..Seeds::BITS).map(|bit| 1 << bit).filter(move |bit| seeds & bit != 0);
+    wanted.filter_map(|bit| TABLE.iter().find(|row| *row.1 == Helper::Seeds(bit)).map(|row| *row.0))
 }
 
 #[cfg(test)]

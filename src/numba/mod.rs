@@ -2,9 +2,10 @@
 
 pub mod convention;
 mod helpers;
+pub mod layout;
 pub mod symbols;
 
-pub use helpers::{Helper, helper};
+pub use helpers::{Helper, generators, helper};
 
 pub const INCREF: &[u8] = b"NRT_incref";
 pub const DECREF: &[u8] = b"NRT_decref";

@@ -12,11 +12,12 @@
 //!   decref x          dropped
 //! ```
 
+use super::{Modes, Pass, Sweep};
 use crate::analysis::sites::Sites;
 use crate::analysis::{edges, owned, solve};
 use crate::model::{
-    Budget, CAP, Counts, EdgeFacts, Event, Function, Graph, Inst, NULL, Node, Op, OverBudget,
-    Pruning, Reason, Table, table,
+    Budget, CAP, Counts, EdgeFacts, Event, Function, Graph, Inst, NULL, Node, Op, OverBudget, Plan,
+    Pruning, Reason, Table, WebId, landings, table,
 };
 
 /// Which of a value and its phi gets a deficit that both want.
@@ -48,42 +49,94 @@ struct Flow<'a> {
     wanted: Table<Inst, i32>,
 }
 
+pub const PASS: Pass = Pass {
+    name: "flow",
+    sweep: Sweep::Prune,
+    modes: Modes::Flow,
+    plan: |input| {
+        input.with_pairs().and_then(|(function, budget)| plan(function, &budget)).map(Plan::Prune)
+    },
+    then: &[],
+};
+
+/// A plan may add this many refops more than it drops, or as many as the function has.
+const SPARE_PAYBACKS: usize = 32;
+
 pub fn plan(function: &Function, budget: &Budget) -> Result<Pruning, Reason> {
     applies_to(function)?;
     let (graph, sites) = (&Graph::new(function), &Sites::new(function));
-    let ownership = owned::analyse(function, graph, budget)?;
+    let mut ownership = owned::analyse(function, graph, budget)?;
     let allowed = &owned::allowances(function, graph, &ownership, sites, budget)?;
-    let favouring = |favoured| Flow {
-        function,
-        graph,
-        budget,
-        sites,
-        allowed,
-        favoured,
-        contested: false,
-        hopeful: Table::with_default(true),
-        wanted: table(function.events.len()),
-    };
+    let refops = function.events.iter().filter(|event| event.is_incref() || event.is_decref());
+    let spare = refops.count().max(SPARE_PAYBACKS);
+    let mut hopeful = Table::with_default(true);
+    // Where the paybacks are too many, their webs are left alone: first those that no loop needs.
+    for spared in [graph.successors.cycles().concat(), Vec::new(), Vec::new()] {
+        let favouring = |favoured| Flow {
+            function,
+            graph,
+            budget,
+            sites,
+            allowed,
+            favoured,
+            contested: false,
+            hopeful: hopeful.clone(),
+            wanted: table(function.events.len()),
+        };
+        let mut flow = favouring(Heir::Value);
+        let mut plan = flow.solve()?;
+        if flow.contested
+            && let Ok(other) = favouring(Heir::Phi).solve()
+            && gain(function, graph, &other) > gain(function, graph, &plan)
+        {
+            plan = other;
+        }
+        if plan.is_empty() {
+            return Err(if hopeful.is_empty() {
+                Reason::NothingToDo
+            } else {
+                Reason::TooManyPaybacks
+            });
+        }
+        plan.ownership = Some(ownership);
+        let settlement = edges::settle(function, graph, &plan, &[], budget)?;
+        plan.paybacks = settlement.paybacks;
+        let (dropped, added) = (plan.erased().count(), landings::size(graph, &plan.paybacks, &[]));
+        if added <= dropped + spare {
+            sites.sink(function, &mut plan.order, &plan.dropped);
+            let counter = if settlement.forgives {
+                &mut plan.stats.fanout_raise
+            } else {
+                &mut plan.stats.fanout
+            };
+            *counter = dropped.saturating_sub(added);
+            return Ok(plan);
+        }
+        give_up_costly_webs(function, graph, &plan, &spared, &mut hopeful);
+        ownership = plan.ownership.unwrap_or_default();
+    }
+    Err(Reason::TooManyPaybacks)
+}
 
-    let mut flow = favouring(Heir::Value);
-    let mut plan = flow.solve()?;
-    if flow.contested
-        && let Ok(other) = favouring(Heir::Phi).solve()
-        && gain(function, graph, &other) > gain(function, graph, &plan)
-    {
-        plan = other;
-    }
-    if plan.is_empty() {
-        return Err(Reason::NothingToDo);
-    }
-    plan.ownership = Some(ownership);
-    let settlement = edges::settle(function, graph, &plan, &[], budget)?;
-    plan.paybacks = settlement.paybacks;
-    sites.sink(function, &mut plan.order, &plan.dropped);
-    let removed = plan.erased().count().saturating_sub(plan.paybacks.len());
-    *if settlement.forgives { &mut plan.stats.fanout_raise } else { &mut plan.stats.fanout } =
-        removed;
-    Ok(plan)
+/// Gives up on each web that gets more paybacks than it loses refops, unless it loses a decref in
+/// one of the `spared` nodes.
+fn give_up_costly_webs(
+    function: &Function,
+    graph: &Graph,
+    plan: &Pruning,
+    spared: &[Node],
+    hopeful: &mut Table<Inst, bool>,
+) {
+    let web = |event: &Event| match event.op {
+        Op::Incref(value) | Op::Decref(value) => function.values.web_id(value),
+        _ => function.values.web_id(NULL),
+    };
+    let mut costs: Table<WebId, isize> = Table::new();
+    plan.paybacks.iter().for_each(|&(_, value)| costs[function.values.web_id(value)] += 1);
+    plan.erased().for_each(|refop| costs[web(&function.events[refop])] -= 1);
+    let events = spared.iter().flat_map(|&node| graph.events(function, node));
+    events.filter(|it| it.is_decref() && plan.dropped[it.inst]).for_each(|it| costs[web(it)] = 0);
+    function.events.iter().filter(|it| costs[web(it)] > 0).for_each(|it| hopeful[it.inst] = false);
 }
 
 /// The pass relies on Numba's conventions, and may need a payback on any edge.

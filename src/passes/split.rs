@@ -9,15 +9,25 @@
 //!      decref x                  decref a; decref b
 //! ```
 
-use super::flow;
+use super::{Modes, Pass, Sweep, flow};
 use crate::analysis::callees::increfed_webs;
 use crate::analysis::owned;
 use crate::analysis::sites::Sites;
 use crate::model::{
     Budget, Counts, EdgeFacts, Function, Graph, Halves, Inst, Join, NULL, Node, Op, OverBudget,
-    Reason, Side, Table, Val, Via,
+    Plan, Reason, Side, Table, Val, Via,
 };
 use rustc_hash::FxHashMap;
+
+pub const PASS: Pass = Pass {
+    name: "split",
+    sweep: Sweep::Finish,
+    modes: Modes::Flow,
+    plan: |input| {
+        input.with_pairs().and_then(|(function, budget)| plan(function, &budget)).map(Plan::Split)
+    },
+    then: &[&flow::PASS],
+};
 
 /// How many joins the search may pass in one function.
 const MOST_JOINS: usize = 1024;

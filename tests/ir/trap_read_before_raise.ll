@@ -7,7 +7,7 @@ entry:
   br i1 %bad, label %raise, label %done
 raise:
   %old = load ptr, ptr %field
-  store ptr null, ptr %field
+  store { ptr, ptr } zeroinitializer, ptr %field
   call void @NRT_decref(ptr %old)
   %v = load i64, ptr %arg.item
   ret i32 1

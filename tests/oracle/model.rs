@@ -191,9 +191,9 @@ fn a_size_must_be_tested_and_the_heap_array_released() {
 fn only_the_first_random_number_releases() {
     let drawing = |incref: [&str; 2], decref: &str| {
         format!(
-            "define i32 @f(ptr %retptr, ptr %excinfo, ptr %a) {{
+            "define i32 @f(ptr %retptr, ptr %excinfo, ptr %owner) {{
+              %a = load ptr, ptr %owner
               {}
-              %item = load ptr, ptr %a
               call ptr @numba_get_np_random_state()
               {}
               call i64 @numba_list_length(ptr %a)

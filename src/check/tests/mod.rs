@@ -18,6 +18,9 @@ fn pruning(function: &str, plan: &str) -> String {
 #[test]
 fn every_refusal_has_a_bad_plan() {
     let tests = [include_str!("claims.rs"), include_str!("rules.rs")].concat();
+    let modules = [include_str!("../calls.rs"), include_str!("../delays.rs")];
+    let own_tests: String =
+        modules.iter().filter_map(|it| Some(it.split_once("mod tests {")?.1)).collect();
     let (_, variants) = include_str!("../refusal.rs").split_once("pub enum Refusal {").unwrap();
     let (variants, _) = variants.split_once("\n}").unwrap();
     let code = variants.lines().filter(|line| !line.trim().starts_with("//"));
@@ -29,7 +32,9 @@ fn every_refusal_has_a_bad_plan() {
         .collect();
     assert!(names.contains(&"FreedEarly"), "the variants were not found");
     for name in names {
-        assert!(tests.contains(&format!("\"{name} ")), "no test expects {name}");
+        let expected = tests.contains(&format!("\"{name} "))
+            || own_tests.contains(&format!("Refusal::{name}"));
+        assert!(expected, "no test expects {name}");
     }
 }
 

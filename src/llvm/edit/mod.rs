@@ -1,2 +1,96 @@
+//! The editor: carries out a plan that the checker has accepted. Nothing else changes the IR.
+
+mod copies;
 pub mod pruning;
-pub mod split;
+mod split;
+
+use super::ir::{self, Builder, Value};
+use super::read::Reading;
+use crate::model::{Changed, Delay, Inlining, Plan, Seeds, When};
+use crate::numba;
+pub use split::Split;
+use std::cell::OnceCell;
+
+/// Serves one run.
+#[derive(Default)]
+pub struct Editor {
+    /// The stamp for this module's functions. It is taken when the first needs it.
+    stamp: OnceCell<String>,
+}
+
+pub enum Edited<'a> {
+    /// The reading still holds.
+    Unchanged(Box<Reading<'a>>),
+    Changed(Changed),
+    /// To be tidied once the pruners have run.
+    Split(Split),
+    /// The module already had an equal copy, which has taken this function's place.
+    Merged,
+}
+
+const CHECKED: &str = "the checker has read this view";
+
+impl Editor {
+    pub fn apply<'a>(&self, reading: Box<Reading<'a>>, plan: &Plan) -> Edited<'a> {
+        let function = reading.function;
+        let changed = match plan {
+            Plan::Stamp => self.stamp(function),
+            Plan::Rename => return self.rename(function, &[]),
+            Plan::Lend(loans) if loans.borrowed.is_empty() => Changed::Nothing,
+            Plan::Lend(loans) => return self.rename(function, &loans.borrowed),
+            Plan::Delay(delays) => delay(&reading, delays),
+            Plan::Prune(plan) => {
+                let counts = reading.counts().expect(CHECKED);
+                pruning::apply(function, &counts.function, &counts.handles, plan)
+            }
+            Plan::Split(halves) => {
+                match split::apply(&reading.counts().expect(CHECKED).handles, halves) {
+                    Some(split) => return Edited::Split(split),
+                    None => Changed::Nothing,
+                }
+            }
+            Plan::Seed(generators) => seed(function, *generators),
+            Plan::Inline(calls) => inline(&reading, calls),
+        };
+        match changed {
+            Changed::Nothing => Edited::Unchanged(reading),
+            changed => Edited::Changed(changed),
+        }
+    }
+}
+
+fn delay(reading: &Reading, delays: &[Delay]) -> Changed {
+    let timelines = &reading.timelines_in_full().insts;
+    // Backwards, so that decrefs which follow one step keep their order.
+    for &Delay { timeline, decref, after } in delays.iter().rev() {
+        let position = timelines[timeline][after].next().expect("a step is no terminator");
+        timelines[timeline][decref].move_before(position);
+    }
+    if delays.is_empty() { Changed::Nothing } else { Changed::Instructions }
+}
+
+/// LLVM takes the request for pure, so a volatile load of the state keeps it in its place.
+fn seed(function: ir::Function, generators: Seeds) -> Changed {
+    let start = function.instructions().find(|inst| inst.allocated_type().is_none());
+    let builder = Builder::before(start.expect("a block ends in a terminator"));
+    for name in numba::generators(generators) {
+        let getter = function.module().named(name).and_then(Value::as_function);
+        builder.touch(**builder.call(getter.expect("the reader saw a call of it"), &[]));
+    }
+    Changed::Instructions
+}
+
+fn inline(reading: &Reading, plan: &[Inlining]) -> Changed {
+    let (calls, mut inlined) = (&reading.calls_in_full().1, false);
+    for &Inlining { call, when } in plan {
+        match when {
+            When::Now => inlined |= calls[call].inline(),
+            When::Later => calls[call].always_inline(),
+        }
+    }
+    if inlined {
+        // The result no longer needs its stack slot.
+        reading.function.optimise(c"sroa");
+    }
+    Changed::Blocks
+}

@@ -1,14 +1,11 @@
 //! Carries out a plan: moves decrefs, puts refops on edges, and erases the dropped ones.
 
-use crate::Changed;
 use crate::llvm::Handles;
 use crate::llvm::ir::{self, Builder, Call, Instruction, Opcode, Value};
-use crate::model::{Block, Edge, Function, Graph, Place, Pruning, Val, Via};
+use crate::model::landings::{self, Landings};
+use crate::model::{Changed, Edge, Function, Graph, Node, Op, Place, Pruning, Val, Via};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
-
-/// The increfs and the decrefs that go on one edge.
-type Refops = [Vec<Val>; 2];
 
 pub fn apply(
     llvm: ir::Function,
@@ -72,64 +69,65 @@ struct Inserter<'a> {
 
 impl Inserter<'_> {
     fn insert(&self, plan: &Pruning) -> Changed {
-        let mut edges = BTreeMap::<Edge, Refops>::new();
-        for (kind, refops) in [&plan.paybacks, &plan.cleanups].into_iter().enumerate() {
-            refops
-                .iter()
-                .for_each(|&(edge, value)| edges.entry(edge).or_default()[kind].push(value));
-        }
-
         let mut selects = BTreeMap::<_, [Vec<Val>; 2]>::new();
-        // The sources that bring equal refops to one block share a landing block.
-        let mut landings = BTreeMap::<(Block, Refops), Vec<_>>::new();
-        for (edge, refops) in edges {
-            let edge = &self.graph.edges[edge];
-            match edge.via {
-                Via::Select(select, arm) => {
-                    [selects.entry(select).or_default()[usize::from(arm)], _] = refops
-                }
-                Via::Branch(from, _) if self.graph.successors.of(edge.from).len() == 1 => {
-                    self.emit(self.handles.blocks[from].end(), &refops)
-                }
-                Via::Branch(_, to) if self.graph.predecessors.of(edge.to).len() == 1 => {
-                    self.emit(self.handles.blocks[to].start(), &refops)
-                }
-                Via::Branch(from, to) => {
-                    landings.entry((to, refops)).or_default().push(self.handles.blocks[from])
-                }
+        for &(edge, value) in &plan.paybacks {
+            if let Via::Select(select, arm) = self.graph.edges[edge].via {
+                selects.entry(select).or_default()[usize::from(arm)].push(value);
             }
         }
         for (select, arms) in selects {
             self.emit_selected(self.handles.insts[select], arms);
         }
-        for ((to, refops), sources) in &landings {
-            self.emit(
-                self.handles.blocks[*to]
-                    .add_landings(&[None], &sources.iter().map(|&it| (it, 0)).collect::<Vec<_>>())
-                    [0]
-                .end(),
-                refops,
-            );
+        let trees = landings::lay_out(self.graph, &plan.paybacks, &plan.cleanups);
+        trees.iter().map(|tree| self.land(tree)).fold(Changed::Instructions, Changed::max)
+    }
+
+    fn land(&self, Landings { target, landings, entries }: &Landings) -> Changed {
+        let graph = self.graph;
+        let block = |node: Node| self.handles.blocks[graph.nodes[node].block];
+        // A lone edge needs no new block if one of its ends has no other.
+        if let ([only], [(edge, _)]) = (&landings[..], &entries[..]) {
+            let source = graph.edges[*edge].from;
+            let position = match () {
+                _ if graph.successors.of(source).len() == 1 => Some(block(source).end()),
+                _ if graph.predecessors.of(*target).len() == 1 => Some(block(*target).start()),
+                _ => None,
+            };
+            if let Some(position) = position {
+                self.emit(position, &only.refops);
+                return Changed::Instructions;
+            }
         }
-        if landings.is_empty() { Changed::Instructions } else { Changed::Blocks }
+        let onward: Vec<_> = landings.iter().map(|landing| landing.onward).collect();
+        let source = |&(edge, landing): &(Edge, usize)| (block(graph.edges[edge].from), landing);
+        let blocks =
+            block(*target).add_landings(&onward, &Vec::from_iter(entries.iter().map(source)));
+        blocks
+            .iter()
+            .zip(landings)
+            .for_each(|(block, landing)| self.emit(block.end(), &landing.refops));
+        Changed::Blocks
     }
 
-    fn sample(&self, kind: usize) -> Call {
-        self.handles.samples.expect("the checker lets a plan insert only where it can")[kind]
+    /// An incref and a decref.
+    fn samples(&self) -> [Call; 2] {
+        self.handles.samples.expect("the checker lets a plan insert only where it can")
     }
 
-    fn emit(&self, position: Instruction, refops: &Refops) {
-        let builder = Builder::before(position);
-        for (kind, values) in refops.iter().enumerate() {
-            values.iter().for_each(|&value| {
-                _ = builder.call_like(self.sample(kind), self.pointer(&builder, value))
-            });
+    fn emit(&self, position: Instruction, refops: &[Op]) {
+        let (builder, [incref, decref]) = (Builder::before(position), self.samples());
+        for &refop in refops {
+            match refop {
+                Op::Incref(value) => builder.call_like(incref, self.pointer(&builder, value)),
+                Op::Decref(value) => builder.call_like(decref, self.pointer(&builder, value)),
+                _ => unreachable!("a landing holds refops"),
+            };
         }
     }
 
     /// Increfs the values of whichever arm `select` takes. An arm with fewer is filled with null.
     fn emit_selected(&self, select: Instruction, [mut no, mut yes]: [Vec<Val>; 2]) {
-        let (builder, incref) = (Builder::before(select), self.sample(0));
+        let (builder, [incref, _]) = (Builder::before(select), self.samples());
         while let Some(first) = yes.pop().map(Some).or_else(|| (!no.is_empty()).then_some(None)) {
             let same = no.iter().position(|&value| Some(value) == first);
             let second = same.map(|at| no.swap_remove(at)).or_else(|| no.pop());

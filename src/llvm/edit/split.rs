@@ -16,7 +16,7 @@ pub struct Split {
 }
 
 /// Replaces each decref by two. Does nothing if a value lies inside an aggregate.
-pub fn split(handles: &Handles, halves: &Halves) -> Option<Split> {
+pub fn apply(handles: &Handles, halves: &Halves) -> Option<Split> {
     let decref =
         |event: Inst| handles.insts[event].as_call().expect("the checker found a decref there");
     let pointer = decref(halves.decrefs[0].0).operand(0).type_of();

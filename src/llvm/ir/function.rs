@@ -167,12 +167,6 @@ impl Function {
         self.set_attribute_at(parameter as c_uint + 1, key, "")
     }
 
-    pub fn unmark_parameter(self, parameter: usize, key: &str) {
-        let (index, length) = (parameter as c_uint + 1, key.len() as c_uint);
-        // SAFETY: LLVM checks the index.
-        unsafe { LLVMRemoveStringAttributeAtIndex(self.raw(), index, key.as_ptr().cast(), length) }
-    }
-
     /// Runs LLVM's own passes. Handles on its blocks and instructions must not be used again.
     pub fn optimise(self, passes: &CStr) {
         // SAFETY: the options are ours, and these passes need no target machine.

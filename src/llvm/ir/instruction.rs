@@ -75,6 +75,11 @@ impl Value {
         self.of_kind(Opcode::Phi).map(Phi)
     }
 
+    pub fn is_volatile_load(self) -> bool {
+        // SAFETY: it is a load.
+        self.of_kind(Opcode::Load).is_some_and(|load| unsafe { LLVMGetVolatile(load.raw()) } != 0)
+    }
+
     /// What it holds, if this is an `alloca`.
     pub fn allocated_type(self) -> Option<Type> {
         // SAFETY: it is an `alloca`.

@@ -13,13 +13,6 @@ pub struct Address {
     pub root: Value,
 }
 
-impl Address {
-    /// Its offset from the root, if that is a constant.
-    pub fn fixed(self) -> Option<i64> {
-        (self.base == self.root).then_some(self.offset)
-    }
-}
-
 /// Remembers each answer, so that a long chain of offsets is walked once.
 #[derive(Default)]
 pub struct Addresses(RefCell<FxHashMap<Value, Address>>);

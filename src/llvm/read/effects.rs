@@ -1,17 +1,16 @@
 //! What a call may do: from Numba's helpers, the callee's summary, or LLVM's attributes.
 
-use crate::analysis::callees::{Claim, Summary};
+use super::Summaries;
+use crate::analysis::callees::Claim;
 use crate::llvm::ir::{self, Call, Opcode, Shape, Traits, Value};
-use crate::model::Origin;
+use crate::model::{Origin, Seeds};
 use crate::numba::convention::{self, STATUS_BITS};
 use crate::numba::{self, Helper};
-use rustc_hash::FxHashMap;
-
-/// The summaries of the functions whose bodies we know.
-pub type Summaries = FxHashMap<ir::Function, Summary>;
 
 pub struct Effect<'a> {
     pub releases: bool,
+    /// It releases too unless the thread has used all of these generators.
+    pub seeds: Seeds,
     /// Of the pointer that it returns.
     pub origin: Origin,
     /// The claims on the first arguments, and on the rest.
@@ -25,8 +24,13 @@ impl<'a> Effect<'a> {
             // A summary says nothing of variable arguments.
             let variadic = call.arguments().len() > callee.parameters().len();
             let rest = if variadic { Claim::Takes } else { Claim::Borrows };
-            let releases = summary.releases;
-            return Effect { releases, origin: Origin::Borrowed, claims: (&summary.claims, rest) };
+            let (releases, seeds) = (summary.releases, summary.seeds);
+            return Effect {
+                releases,
+                seeds,
+                origin: Origin::Borrowed,
+                claims: (&summary.claims, rest),
+            };
         }
         match helper_of(call) {
             Some(helper) => Effect::of_helper(call, helper),
@@ -48,9 +52,11 @@ impl<'a> Effect<'a> {
                 };
                 ((0..u32::BITS).any(counted), Claim::Shares, Origin::Borrowed)
             }
+            Helper::Seeds(_) => (seeded_by(call) == 0, Claim::Borrows, Origin::Borrowed),
+            Helper::EntersPython => (true, Claim::Borrows, Origin::Borrowed),
             Helper::Releases => (true, Claim::Takes, Origin::Borrowed),
         };
-        Effect { releases, origin, claims: (&[], claim) }
+        Effect { releases, seeds: seeded_by(call), origin, claims: (&[], claim) }
     }
 
     fn of_attributes(call: Call) -> Effect<'a> {
@@ -69,6 +75,7 @@ impl<'a> Effect<'a> {
         let borrows = returns_number && (traits.any(Traits::ONLY_READS) || intrinsic && harmless);
         Effect {
             releases: !harmless && !handed_nothing,
+            seeds: 0,
             origin: Origin::Borrowed,
             claims: (&[], if borrows { Claim::Borrows } else { Claim::Takes }),
         }
@@ -81,6 +88,15 @@ impl<'a> Effect<'a> {
 
 pub fn helper_of(call: Call) -> Option<Helper> {
     numba::helper(call.direct_callee().filter(|callee| callee.is_declaration())?.name())
+}
+
+/// The generator whose state a call returns, if any.
+pub fn seeded_by(call: Call) -> Seeds {
+    let is_getter = call.argument_count() == 0 && call.type_of().is_pointer();
+    match is_getter.then(|| helper_of(call)).flatten() {
+        Some(Helper::Seeds(generator)) => generator,
+        _ => 0,
+    }
 }
 
 /// Whether `pointer` is a stack slot for numbers alone. An array of bytes may stand for anything.

@@ -77,7 +77,7 @@ impl Slot {
             return;
         }
         match helper_of(call) {
-            Some(Helper::Inert) => {}
+            Some(Helper::Inert | Helper::EntersPython) => {}
             Some(Helper::Counts | Helper::CallsBack(_)) => self.shown = true,
             _ if returns_reference(call) && call.operands().skip(1).all(|each| each != address) => {
                 self.passed = true

@@ -9,8 +9,9 @@ mod normalise;
 mod roots;
 mod safety;
 
+use super::{Input, Modes, Pass, Sweep};
 use crate::model::{
-    Block, Budget, Event, Function, Graph, Id, Inst, Lists, Marks, NULL, Op, OverBudget,
+    Block, Budget, Event, Function, Graph, Id, Inst, Lists, Marks, NULL, Op, OverBudget, Plan,
     PruneStats, Pruning, Reason, Table, Val, all, subpass, table,
 };
 use safety::{Proposal, Safety, Verdict};
@@ -22,6 +23,24 @@ enum Raises {
     Ordinary,
     /// A path may end there without a decref.
     Ends,
+}
+
+pub const PASS: Pass = Pass {
+    name: "pairing",
+    sweep: Sweep::Prune,
+    modes: Modes::ClassicAndFlow,
+    plan: plan_for,
+    then: &[],
+};
+
+fn plan_for(input: &Input) -> Result<Plan, Reason> {
+    let outline = input.subject.outline();
+    if outline.increfs == 0 && !outline.releases_null {
+        return Err(Reason::NothingToDo);
+    }
+    let function = input.subject.function()?;
+    plan(function, input.subpasses, input.subgraph_limit, &input.work.budget(function))
+        .map(Plan::Prune)
 }
 
 /// One refop, by its block and its position among the events.

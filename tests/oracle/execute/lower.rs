@@ -32,7 +32,10 @@ pub fn lower(module: &Module) -> Program {
             out: Function::default(),
         }
     };
-    Program { functions: functions.iter().map(|&f| unsafe { lowering.function(f) }).collect() }
+    let functions = functions.iter().map(|&f| unsafe { lowering.function(f) }).collect();
+    let seeds = !unsafe { LLVMGetNamedFunction(module.raw, c"numba_get_np_random_state".as_ptr()) }
+        .is_null();
+    Program { functions, seeds }
 }
 
 struct Lowering<'a> {

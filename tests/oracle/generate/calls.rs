@@ -33,7 +33,7 @@ impl Function {
         for _ in 0..callee.arguments {
             let mut argument = self.borrow();
             // A caller that the C++ pruned lends an item without holding it.
-            if self.flow.one_in(4) {
+            if self.flow.one_in(4) && !self.holds_arguments {
                 argument = self.load(argument.data);
             }
             operands.extend([argument.meminfo, argument.data]);

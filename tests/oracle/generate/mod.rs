@@ -83,7 +83,7 @@ pub fn module(rng: &mut Rng, family: Family, reference: Reference) -> (String, C
         if reference == Reference::Stock {
             extra.extend(hasty::HASTY.repeat(2));
         }
-        numba::functions(rng, &extra, &mut body);
+        numba::functions(rng, family, &extra, &mut body);
     } else {
         (0..4).for_each(|index| wild::function(rng, index, &mut body));
     }

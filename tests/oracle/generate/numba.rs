@@ -3,6 +3,7 @@
 //! Each variable always owns one reference to its value, or is zero-filled. Every statement keeps
 //! that true, so the code is right whatever the graph is. Error exits leak what the variables hold.
 
+use super::Family;
 use super::builder::{NULL, Value, Value::*, ZERO};
 use super::control::{Control, Convention, DECISIONS};
 use super::statements::{STATEMENTS, Statement};
@@ -51,6 +52,8 @@ pub struct Function {
     pub all_numba: bool,
     /// Whether the module defines a generator's `next` that this function may call.
     pub has_generator: bool,
+    /// Each call holds its arguments, as in all code that the C++ did not prune.
+    pub holds_arguments: bool,
     /// Whether this function is that `next`.
     pub is_generator: bool,
     pub menu: Vec<Statement>,
@@ -66,7 +69,7 @@ pub struct Function {
     pub depth: usize,
 }
 
-pub fn functions(rng: &mut Rng, extra: &[Statement], out: &mut String) {
+pub fn functions(rng: &mut Rng, family: Family, extra: &[Statement], out: &mut String) {
     let count = rng.usize(2..=5);
     let signatures: Vec<_> = (0..count).map(|_| signature(rng)).collect();
     // Numba links callees in as `linkonce_odr`. They run only through their callers.
@@ -98,6 +101,7 @@ pub fn functions(rng: &mut Rng, extra: &[Statement], out: &mut String) {
             function.menu.extend([Function::call_next as Statement; 4]);
         }
         function.menu.extend(extra);
+        function.holds_arguments = family == Family::Threads;
         if hidden > 0 {
             let (call, release): (Statement, Statement) =
                 (Function::call_function, Function::releasing_call);
@@ -187,6 +191,7 @@ impl Function {
             callees,
             all_numba,
             has_generator: false,
+            holds_arguments: false,
             is_generator: false,
             storage,
         };

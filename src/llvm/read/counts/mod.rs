@@ -7,9 +7,10 @@ mod events;
 mod scan;
 mod webs;
 
+use super::Summaries;
 use super::addresses::Addresses;
 use super::cfg::Cfg;
-use super::effects::{Summaries, has_convention};
+use super::effects::has_convention;
 use super::exits;
 use super::pointers::Pointers;
 use super::refops::Refops;
@@ -17,7 +18,7 @@ use super::slots::Slot;
 use crate::analysis::callees::Interface;
 use crate::llvm::Handles;
 use crate::llvm::ir::{self, Call, Instruction, Opcode, Value};
-use crate::model::{Block, Event, Function, Move, Op, TooLarge, Val};
+use crate::model::{Block, Event, Function, Move, Op, Seeds, TooLarge, Val};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The pointers whose references are followed.
@@ -44,6 +45,8 @@ enum Note {
     Definition,
     /// One pointer that a select defines, and its two operands.
     Select(Val, [Val; 2]),
+    /// A release, if the thread has yet to use one of these generators.
+    Seeding(Seeds),
     LifetimeEnd,
     HeapUse,
 }
@@ -66,6 +69,8 @@ struct Reader<'a> {
     results: Vec<(i64, Val)>,
     /// A pointer is stored or copied to the heap, so a later incref of a load may be for that.
     fills_heap: bool,
+    /// The generators whose states are asked for on entry.
+    seeded: Seeds,
     /// The stack slots that a pointer is stored in.
     filled_slots: FxHashSet<Value>,
     /// The addresses from which an integer is loaded and stored again.
@@ -104,13 +109,14 @@ pub fn read(
         phis: Vec::new(),
         results: Vec::new(),
         fills_heap: false,
+        seeded: 0,
         filled_slots: FxHashSet::default(),
         copied_words: FxHashSet::default(),
     };
     reader.scan()?;
     let interface = reader.interface()?;
     let values = reader.webs(counted);
-    let events::Events { events, blocks, selects, insts } = reader.events(&values)?;
+    let events::Events { events, blocks, selects, seeding, insts } = reader.events(&values)?;
 
     let Reader { cfg, mut phis, pointers, .. } = reader;
     phis.retain(|(_, each)| values.web(each.to).counted);
@@ -122,6 +128,7 @@ pub fn read(
         phis,
         selects,
         failing,
+        seeding,
         numba: retptr.is_some(),
         can_insert: plain_branches && samples.is_some(),
         ..Function::new(events, blocks, cfg.successors)

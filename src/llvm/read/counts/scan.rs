@@ -3,7 +3,7 @@
 use super::{Note, Reader};
 use crate::analysis::callees::Claim;
 use crate::llvm::ir::{Call, Instruction, Opcode, Phi, Shape, Traits, Value};
-use crate::llvm::read::effects::Effect;
+use crate::llvm::read::effects::{Effect, seeded_by};
 use crate::llvm::read::pointers::is_copy;
 use crate::llvm::read::refops::Refop;
 use crate::model::{Block, Move, NULL, Op, TooLarge, all};
@@ -95,6 +95,12 @@ impl Reader<'_> {
         }
         if effect.releases {
             self.notes.push((block, *call, Note::Event(Op::Release)));
+        } else if effect.seeds & !self.seeded != 0 {
+            self.notes.push((block, *call, Note::Seeding(effect.seeds & !self.seeded)));
+            // Without the volatile load, LLVM could move the request or delete it.
+            if block == Block(0) && call.users().any(Value::is_volatile_load) {
+                self.seeded |= seeded_by(call);
+            }
         }
         if traits.any(Traits::NO_RETURN) {
             self.notes.push((block, *call, Note::Event(Op::Barrier)));
@@ -137,6 +143,10 @@ impl Reader<'_> {
                 self.notes.push((block, store, Note::Shared(value)));
             }
             match (unread, is_result) {
+                // A generator's `next` only lends its result, so no reference is due to it.
+                (true, true) if self.lends_result() => {
+                    self.notes.push((block, store, Note::Event(Op::Give(value))))
+                }
                 (true, true) => self.notes.push((block, store, Note::Event(Op::Return(value)))),
                 (true, false) => {}
                 (false, _) => {
@@ -150,6 +160,10 @@ impl Reader<'_> {
             }
         }
         Ok(())
+    }
+
+    fn lends_result(&self) -> bool {
+        convention::lends_result(self.function.name(), self.function.parameters().len())
     }
 
     fn is_heap(&self, root: Value) -> bool {

@@ -6,7 +6,7 @@ use crate::llvm::ir::{Call, Instruction, Opcode, Value};
 use crate::llvm::read::effects::{Effect, returns_reference};
 use crate::llvm::read::slots::filler;
 use crate::model::{NULL, Op, Origin, Val, Values, all};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// For a call and an offset in its result, the first value that reads it. That one has the +1.
 type Claims = FxHashMap<(Call, i64), Val>;
@@ -52,7 +52,9 @@ impl Reader<'_> {
     /// Also marks as escaped the webs that an origin makes so.
     fn origins(&mut self, values: &mut Values) -> (Vec<Origin>, Claims) {
         let predecessors = self.cfg.successors.reversed();
-        let lent: Vec<Value> = copies::lent_parameters(self.function).collect();
+        let parameters: Vec<Value> = self.function.parameters().collect();
+        let lent: FxHashSet<_> =
+            copies::lent_parameters(self.function).map(|at| parameters[at]).collect();
         let (mut origins, mut claims) =
             (vec![Origin::Merge; self.pointers.all.len()], Claims::default());
         for value in all::<Val>(origins.len()).skip(1) {

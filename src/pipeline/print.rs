@@ -1,12 +1,14 @@
 //! `print<refprune>`: prunes a copy of the module, and prints the original with what happened.
 
-use super::Pruner;
+use super::Run;
 use crate::explain;
 use crate::guard::{attempt, print};
-use crate::llvm::copies as lending;
 use crate::llvm::ir::{self, Call, Module, Value};
 use crate::llvm::read::refops::Refops;
+use crate::llvm::remarks;
+use crate::model::names;
 use crate::options::Options;
+use crate::passes;
 use rustc_hash::FxHashMap;
 
 /// The metadata by which a refop in the copy is traced to the original.
@@ -26,18 +28,16 @@ pub fn print_module(module: Module, options: &Options) {
     module.with_copy(|copy| {
         let kind = copy.metadata_kind(TAG);
         refops(copy).enumerate().for_each(|(index, call)| call.set_tag(kind, index));
-        let mut pruner = Pruner::new(options);
-        pruner.prune_module(copy);
+        let (_, known) = Run::on_module(copy, options);
+        let flowed = options.enables(&passes::flow::PASS);
 
         let by_name: FxHashMap<Vec<u8>, ir::Function> =
             module.functions().map(|function| (function.name().to_vec(), function)).collect();
         for function in copy.functions() {
-            let owner = by_name
-                .get(function.name())
-                .or(by_name.get(lending::original_name(function.name())));
-            for (call, remark) in
-                attempt(|| Some(explain::remarks(function, &pruner.summaries, pruner.flows())))
-                    .unwrap_or_default()
+            let owner =
+                by_name.get(function.name()).or(by_name.get(names::original(function.name())));
+            for (call, remark) in attempt(|| Some(remarks::of(function, &known.summaries, flowed)))
+                .unwrap_or_default()
             {
                 match (call.tag(kind).and_then(|index| originals.get(index)), owner) {
                     (Some(&original), _) => {

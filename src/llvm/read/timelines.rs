@@ -1,0 +1,202 @@
+//! Reads the order of refops and uses of memory in each block that has a decref.
+
+use super::addresses::Addresses;
+use super::refops::{Refop, Refops};
+use super::slots::is_memset;
+use crate::llvm::ir::{self, Call, Instruction, Opcode, Traits, Value};
+use crate::model::{Id, NULL, Step, Val};
+use crate::numba::{convention, layout};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// How many values we pass in search of an address's array, for each instruction.
+const SEARCH: usize = 32;
+
+#[derive(Default)]
+pub struct Timelines {
+    pub steps: Vec<Vec<Step>>,
+    /// The instruction of each step. For a run of uses, it is the last.
+    pub insts: Vec<Vec<Instruction>>,
+}
+
+/// An array, by its `MemInfo`, or by the address from which that is loaded.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Array {
+    Counted(Value),
+    StoredAt(Value, i64),
+}
+
+struct Reader {
+    refops: Refops,
+    addresses: Addresses,
+    values: FxHashMap<Value, Val>,
+    /// A counted object lies on the stack.
+    on_stack: bool,
+}
+
+/// `blocks` are reachable, and each has a decref.
+pub fn read(function: ir::Function, blocks: impl Iterator<Item = ir::Block>) -> Timelines {
+    let (addresses, values) = Default::default();
+    let mut reader = Reader { refops: Refops::new(function), addresses, values, on_stack: false };
+    let mut found = Timelines::default();
+    for block in blocks {
+        let (mut steps, mut insts) = (Vec::new(), Vec::new());
+        let end = block.end();
+        reader.on_stack = false;
+        for inst in block.instructions().take_while(|&inst| inst != end) {
+            let Some(step) = reader.step(inst) else { continue };
+            if step == Step::Use && steps.last() == Some(&Step::Use) {
+                insts.pop();
+            } else {
+                steps.push(step);
+            }
+            insts.push(inst);
+        }
+        reader.find_later_reads(block, &mut steps, &insts);
+        found.steps.push(steps);
+        found.insts.push(insts);
+    }
+    found
+}
+
+impl Reader {
+    fn step(&mut self, inst: Instruction) -> Option<Step> {
+        let address = match inst.opcode() {
+            Opcode::Call => return self.call_step(inst.as_call()?),
+            Opcode::Load | Opcode::AtomicRmw | Opcode::CmpXchg => inst.operand(0),
+            Opcode::Store => inst.operand(1),
+            Opcode::Fence => return Some(Step::Call),
+            _ => return None,
+        };
+        match inst.synchronises() {
+            true => Some(Step::Call),
+            false => self.may_be_in_object(address).then_some(Step::Use),
+        }
+    }
+
+    fn call_step(&mut self, call: Call) -> Option<Step> {
+        if let Some(refop) = self.refops.of(call) {
+            let pointer = call.operand(0);
+            let is_slot = |each| self.addresses.root(each).opcode() == Opcode::Alloca;
+            self.on_stack |= refop == Refop::Decref && choices(pointer).into_iter().any(is_slot);
+            let next = Val::new(self.values.len() + 1);
+            let value = match pointer.is_null_pointer() {
+                true => NULL,
+                false => *self.values.entry(pointer).or_insert(next),
+            };
+            return match refop {
+                Refop::Incref => Some(Step::Incref(value)),
+                Refop::Decref => {
+                    (value != NULL).then_some(Step::Decref { value, read_later: false })
+                }
+            };
+        }
+        let (traits, callee) = (call.traits(), call.callee());
+        if traits.any(Traits::LIFETIME) || callee.name().starts_with(b"llvm.stackrestore") {
+            self.on_stack.then_some(Step::Barrier)
+        } else if traits.any(Traits::NO_RETURN) && call.argument_count() == 0 {
+            Some(Step::Barrier)
+        } else if traits.any(Traits::NO_MEMORY)
+            || is_memset(call) && !self.may_be_in_object(call.operand(0))
+        {
+            None
+        } else if traits.any(Traits::ONLY_READS)
+            || callee.as_function().is_some_and(ir::Function::is_intrinsic)
+        {
+            Some(Step::Use)
+        } else {
+            Some(Step::Call)
+        }
+    }
+
+    fn may_be_in_object(&self, address: Value) -> bool {
+        let root = self.addresses.root(address);
+        let is_named = |name| root.is_argument() && convention::is_named(root.name(), name);
+        root.opcode() != Opcode::Alloca
+            && !is_named(convention::RETPTR)
+            && !is_named(convention::EXCINFO)
+    }
+
+    /// Sets `read_later` where it matters: on a decref that a call would stop.
+    fn find_later_reads(&self, block: ir::Block, steps: &mut [Step], insts: &[Instruction]) {
+        let is_decref = |step: &Step| matches!(step, Step::Decref { .. });
+        let Some(first) = steps.iter().position(is_decref) else { return };
+        if !steps[first..].contains(&Step::Call)
+            || steps.iter().any(|it| matches!(it, Step::Incref(_)))
+        {
+            return;
+        }
+        let (mut read, mut seen) = (FxHashSet::default(), FxHashSet::default());
+        let mut at = steps.len();
+        for inst in std::iter::successors(Some(block.terminator()), |inst| inst.previous()) {
+            at -= usize::from(insts[at - 1] == inst);
+            match steps.get_mut(at) {
+                Some(Step::Decref { read_later, .. }) if insts[at] == inst => {
+                    *read_later = self.names(inst.operand(0)).any(|array| read.contains(&array))
+                }
+                _ if matches!(inst.opcode(), Opcode::Load | Opcode::Store | Opcode::Call) => {
+                    self.trace(inst.operands().collect(), &mut seen, &mut read)
+                }
+                _ => {}
+            }
+            if at == first {
+                break;
+            }
+        }
+    }
+
+    /// The arrays that a `MemInfo` may belong to.
+    fn names(&self, meminfo: Value) -> impl Iterator<Item = Array> {
+        choices(meminfo).into_iter().flat_map(|value| {
+            let source = value.of_kind(Opcode::Load).map(|load| self.addresses.of(load.operand(0)));
+            let stored = source.map(|source| Array::StoredAt(source.base, source.offset));
+            [Array::Counted(value)].into_iter().chain(stored)
+        })
+    }
+
+    /// Adds the arrays into which `values` may point, as pointers or as integers.
+    fn trace(
+        &self,
+        mut values: Vec<Value>,
+        seen: &mut FxHashSet<Value>,
+        read: &mut FxHashSet<Array>,
+    ) {
+        use Opcode::*;
+        for _ in 0..SEARCH + values.len() {
+            let Some(value) = values.pop() else { return };
+            let Some(inst) = value.as_instruction().filter(|_| seen.insert(value)) else {
+                continue;
+            };
+            match (inst.opcode(), inst.as_plain_call()) {
+                (Gep | PtrToInt | IntToPtr | Freeze, _) => values.push(inst.operand(0)),
+                (Phi | Select | Add | Sub | And | Or, _) => {
+                    values.extend(inst.operands().take(SEARCH))
+                }
+                (Load, _) => {
+                    let source = self.addresses.of(inst.operand(0));
+                    let start = source.offset.wrapping_sub(layout::ARRAY_DATA);
+                    read.insert(Array::StoredAt(source.base, start));
+                    read.extend(
+                        (source.offset == layout::MEMINFO_DATA)
+                            .then_some(Array::Counted(source.base)),
+                    );
+                }
+                (_, Some(call)) if layout::is_data_getter(call.callee().name()) => {
+                    read.extend(call.arguments().map(Array::Counted))
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// A value, and the nearest of those that it may be through phis and selects.
+fn choices(value: Value) -> Vec<Value> {
+    let (mut values, mut at) = (vec![value], 0);
+    while at < values.len() && values.len() < SEARCH {
+        let merge = values[at].as_instruction();
+        let merge = merge.filter(|it| matches!(it.opcode(), Opcode::Phi | Opcode::Select));
+        values.extend(merge.into_iter().flat_map(|it| it.operands().take(SEARCH)));
+        at += 1;
+    }
+    values
+}

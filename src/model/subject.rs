@@ -1,0 +1,109 @@
+//! The function that a pass works on. It is read in several views, each only if it is asked for.
+
+use super::{Block, Function, Inst, Lists, TooLarge, Val};
+
+pub trait Subject {
+    fn identity(&self) -> Identity;
+    fn outline(&self) -> Outline;
+    /// What it does to reference counts.
+    fn function(&self) -> Result<&Function, TooLarge>;
+    /// The order of its refops and uses of memory, in each block that has a decref.
+    fn timelines(&self) -> &[Vec<Step>];
+    /// Its calls of functions that the module defines.
+    fn calls(&self) -> &Calls;
+    /// Whether `lender` is worth reading.
+    fn may_lend_or_borrow(&self) -> bool;
+    /// What it may lend to its callees, and borrow from its callers.
+    fn lender(&self) -> Result<&Lender, TooLarge>;
+}
+
+/// What is known without reading the body in full.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Outline {
+    pub increfs: usize,
+    pub decrefs: usize,
+    /// A decref of null may be among them.
+    pub releases_null: bool,
+    /// It has Numba's calling convention.
+    pub numba: bool,
+}
+
+/// How far a function's name can be trusted to stand for its body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Identity {
+    /// Numba compiled it in this module, and will link copies of it into others.
+    Unstamped,
+    /// It is such a copy. It has its stamp, but still the original's name.
+    Namesake,
+    /// Nothing is left to do, or can be done.
+    Settled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Incref(Val),
+    /// `read_later` tells that the block goes on to use an address inside that very array.
+    Decref {
+        value: Val,
+        read_later: bool,
+    },
+    /// Loads and stores, which may touch any object but allocate and release none.
+    Use,
+    /// A call that may do anything.
+    Call,
+    /// Something that no decref may be moved past.
+    Barrier,
+}
+
+pub struct Calls {
+    pub successors: Lists<Block>,
+    pub calls: Vec<CallFacts>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct CallFacts {
+    pub block: Block,
+    pub callee: Body,
+    /// LLVM's own inliner would take it, and has not been told to yet.
+    pub can_inline: bool,
+    /// The callee is a linked copy, and nothing else uses it.
+    pub is_only_use: bool,
+}
+
+impl CallFacts {
+    /// How many instructions the module gains if the call is inlined.
+    pub fn growth(&self) -> usize {
+        if self.is_only_use { 0 } else { self.callee.size }
+    }
+}
+
+/// What the inliner needs to know of a callee.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Body {
+    /// In instructions, once all that is marked for inlining in it has been inlined.
+    pub size: usize,
+    pub is_one_block: bool,
+    /// It has Numba's convention, does not recurse, and has nothing that stops LLVM's inliner.
+    pub can_be_inlined: bool,
+    /// A reference that it takes is for its caller to release.
+    pub hands_over: bool,
+}
+
+pub struct Lender {
+    /// Here what is made and returned counts as held meanwhile, even if it has no refop.
+    pub function: Function,
+    /// The parameters that it increfs and that all other functions hold when they call it.
+    pub offered: Vec<(usize, Val)>,
+    /// Sorted by their events.
+    pub calls: Vec<Borrower>,
+}
+
+/// A call of a function that would gain from a loan.
+#[derive(Clone, Debug)]
+pub struct Borrower {
+    /// `None` if it releases nothing here.
+    pub event: Option<Inst>,
+    pub is_recursive: bool,
+    /// Each argument that the model knows.
+    pub arguments: Vec<Option<Val>>,
+}

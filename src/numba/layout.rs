@@ -1,0 +1,11 @@
+//! Where Numba keeps things in its objects, on a 64-bit machine.
+
+/// A `MemInfo` is a count, a destructor, that one's argument, the data, its size and an allocator.
+pub const MEMINFO_DATA: i64 = 24;
+/// An array starts with its `MemInfo`, a parent, a count of items, an item's size and the data.
+pub const ARRAY_DATA: i64 = 32;
+
+/// The function takes a `MemInfo`, and returns the pointer to its data.
+pub fn is_data_getter(name: &[u8]) -> bool {
+    matches!(name, b"NRT_MemInfo_data_fast" | b"NRT_MemInfo_data")
+}

@@ -1,0 +1,30 @@
+//! Asks for a random generator's state on entry, so that later random numbers release nothing.
+//!
+//! A thread's first request seeds the generator from `os.urandom`, which lets other threads run, and
+//! they may release anything. No later request does.
+//!
+//! ```text
+//!                             state = get_state()
+//!   loop: incref x            loop: incref x
+//!         get_state()    ⇒          get_state()      harmless now
+//!         decref x                  decref x
+//! ```
+
+use super::{Input, Modes, PRUNERS, Pass, Sweep, flow};
+use crate::model::{Op, Plan, Reason};
+
+pub const PASS: Pass =
+    Pass { name: "seed", sweep: Sweep::Expose, modes: Modes::Flow, plan, then: PRUNERS };
+
+fn plan(input: &Input) -> Result<Plan, Reason> {
+    let (function, budget) = input.with_pairs()?;
+    let generators = function.generators();
+    if generators == 0 {
+        return Err(Reason::NothingToDo);
+    }
+    // The request costs a call, so see first that it frees a pair.
+    let mut seeded = function.clone();
+    function.seeding.iter().for_each(|&(event, _)| seeded.events[event].op = Op::Barrier);
+    flow::plan(&seeded, &budget)?;
+    Ok(Plan::Seed(generators))
+}

@@ -1,0 +1,188 @@
+//! Runs the passes. Every change takes one way: read, plan, check, edit.
+
+mod module;
+mod print;
+mod upstream;
+
+use crate::check::{self, Refusal};
+use crate::explain::report;
+use crate::guard::{attempt, take_panics, warn};
+use crate::llvm::edit::{Edited, Editor};
+use crate::llvm::read::{Holders, Known, Reading};
+use crate::llvm::{ir, remarks};
+use crate::model::{Changed, Loans, Plan, PruneStats, Subject, Work};
+use crate::options::{Mode, Options};
+use crate::passes::{self, Input, Pass, Sweep};
+pub use module::prune_module;
+pub use print::print_module;
+
+/// One run may add this many instructions for each two that it is given.
+const GROWTH: usize = 3;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Outcome {
+    pub stats: PruneStats,
+    /// How many plans the checker refused. Each is a bug in a pass.
+    pub rejected: usize,
+    /// How many panics the guard contained. Each is a bug, and left a function as it was.
+    pub panics: usize,
+    pub changed: Changed,
+}
+
+/// One run, on a module or on one function.
+struct Run<'a> {
+    options: &'a Options,
+    work: Work,
+    /// How many instructions may still be added.
+    growth: usize,
+    editor: Editor,
+    outcome: Outcome,
+}
+
+/// One function's turn in a sweep.
+struct Turn<'a> {
+    function: ir::Function,
+    known: &'a Known,
+    /// `None` once an equal copy has taken the function's place.
+    reading: Option<Box<Reading<'a>>>,
+    edited: bool,
+    /// For each call of a borrower, its callee and the arguments that it holds.
+    loans: Vec<(ir::Function, Vec<usize>)>,
+}
+
+pub fn prune_function(function: ir::Function, options: &Options) -> Outcome {
+    let (mut run, known) = (Run::new(options, || function.size()), Known::default());
+    if options.mode == Mode::Upstream {
+        upstream::prune_function(function, options, &mut run.outcome);
+    } else {
+        run.sweep(Sweep::Prune, &mut Turn::new(function, &known));
+    }
+    report::record(|| run.explain(None, &known, [function].into_iter()));
+    run.finish()
+}
+
+impl<'a> Turn<'a> {
+    fn new(function: ir::Function, known: &'a Known) -> Turn<'a> {
+        let reading = Some(Reading::new(function, known).into());
+        Turn { function, known, reading, edited: false, loans: Vec::new() }
+    }
+
+    fn read_again(&mut self) {
+        (self.reading, self.edited) = (Some(Reading::new(self.function, self.known).into()), true);
+    }
+
+    fn into_loans(self) -> Vec<(ir::Function, Vec<usize>)> {
+        self.loans
+    }
+
+    fn note_loans(&mut self, reading: &Reading, loans: &Loans) {
+        let Ok((lender, calls)) = reading.lender_in_full() else { return };
+        for (borrower, call) in lender.calls.iter().zip(calls).filter(|it| !it.0.is_recursive) {
+            let held = (0..borrower.arguments.len()).filter(|&at| loans.cover(borrower, at));
+            self.loans.extend(call.direct_callee().map(|callee| (callee, held.collect())));
+        }
+    }
+}
+
+impl Known {
+    fn add_loan(&mut self, callee: ir::Function, held: &[usize]) {
+        let wanted = || self.summaries[&callee].increfed.clone();
+        let holders = self
+            .holders
+            .entry(callee)
+            .or_insert_with(|| Holders { calls: 0, parameters: wanted() });
+        holders.calls += 1;
+        holders.parameters.retain(|at| held.binary_search(at).is_ok());
+    }
+}
+
+impl<'a> Run<'a> {
+    /// `size` counts the instructions that the run is given. Upstream mode has no budgets.
+    fn new(options: &'a Options, size: impl FnOnce() -> usize) -> Run<'a> {
+        let size = if options.mode == Mode::Upstream { 0 } else { size() };
+        let (editor, outcome) = Default::default();
+        Run { options, work: Work::for_size(size), growth: size * GROWTH / 2, editor, outcome }
+    }
+
+    fn finish(self) -> Outcome {
+        Outcome { panics: take_panics(), ..self.outcome }
+    }
+
+    fn sweep(&mut self, sweep: Sweep, turn: &mut Turn) {
+        if !turn.function.is_optnone() {
+            passes::ALL
+                .iter()
+                .filter(|pass| pass.sweep == sweep)
+                .for_each(|pass| self.pass(pass, turn));
+        }
+    }
+
+    fn pass(&mut self, pass: &Pass, turn: &mut Turn) {
+        let Some(reading) = turn.reading.take() else { return };
+        let Some(plan) = self.checked_plan(pass, &reading) else {
+            return turn.reading = Some(reading);
+        };
+        match &plan {
+            Plan::Prune(pruning) => self.outcome.stats += pruning.stats,
+            Plan::Lend(loans) => turn.note_loans(&reading, loans),
+            _ => {}
+        }
+        match self.editor.apply(reading, &plan) {
+            Edited::Unchanged(reading) => turn.reading = Some(reading),
+            Edited::Changed(changed) => self.follow_up(pass, turn, changed),
+            Edited::Merged => self.outcome.changed = Changed::Blocks,
+            Edited::Split(split) => {
+                // What was removed counts less the decrefs that splitting has added.
+                let before = std::mem::take(&mut self.outcome.stats);
+                self.follow_up(pass, turn, Changed::Instructions);
+                let removed = std::mem::replace(&mut self.outcome.stats, before);
+                self.outcome.stats.fanout +=
+                    (removed.fanout + removed.fanout_raise).saturating_sub(split.tidy());
+                turn.read_again();
+            }
+        }
+    }
+
+    fn follow_up(&mut self, pass: &Pass, turn: &mut Turn, changed: Changed) {
+        self.outcome.changed = self.outcome.changed.max(changed);
+        turn.read_again();
+        pass.then.iter().for_each(|next| self.pass(next, turn));
+    }
+
+    /// The pass's plan, if it has one that the checker accepts and the run has room for.
+    fn checked_plan(&mut self, pass: &Pass, reading: &Reading) -> Option<Plan> {
+        if !self.options.enables(pass) {
+            return None;
+        }
+        let Options { subpasses, subgraph_limit, .. } = *self.options;
+        let (subject, growth): (&dyn Subject, _) = (reading, self.growth);
+        let input = Input { subject, subpasses, subgraph_limit, growth, work: &self.work };
+        let (verdict, plan) = attempt(|| {
+            let plan = (pass.plan)(&input).ok()?;
+            Some((check::plan(subject, &plan, subpasses), plan))
+        })?;
+        let added = verdict.inspect_err(|&why| self.refuse(pass, reading.function, why)).ok()?;
+        self.growth = growth.checked_sub(added)?;
+        Some(plan)
+    }
+
+    fn refuse(&mut self, pass: &Pass, function: ir::Function, why: Refusal) {
+        self.outcome.rejected += 1;
+        let name = String::from_utf8_lossy(function.name());
+        warn(&format!("dropped an unsafe plan for {name:?}, from the pass {}: {why}", pass.name));
+    }
+
+    fn explain(
+        &self,
+        exports: Option<Vec<Vec<u8>>>,
+        known: &Known,
+        functions: impl Iterator<Item = ir::Function>,
+    ) -> Option<report::Run> {
+        let flowed = self.options.enables(&passes::flow::PASS);
+        let explain = |function: ir::Function| {
+            let found = remarks::of(function, &known.summaries, flowed);
+            (function.name().to_vec(), found.into_iter().map(|(_, remark)| remark).collect())
+        };
+        attempt(|| Some(report::Run { exports, functions: functions.map(explain).collect() }))
+    }
+}

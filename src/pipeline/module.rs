@@ -1,0 +1,198 @@
+//! The sweeps over a module's functions.
+
+use super::{Outcome, Run, Turn, upstream};
+use crate::analysis::callees::{self, Summary};
+use crate::explain::report;
+use crate::guard::attempt;
+use crate::llvm::ir::{self, Module};
+use crate::llvm::read::{Known, Reading};
+use crate::model::{Func, Lists, Subject, all};
+use crate::options::{Mode, Options};
+use crate::passes::{self, Sweep};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// How often the summaries of recursive functions are widened before we give them up.
+const RECURSION_ROUNDS: usize = 6;
+
+pub fn prune_module(module: Module, options: &Options) -> Outcome {
+    let (run, known) = Run::on_module(module, options);
+    report::record(|| {
+        let exports = module.definitions().filter(|function| function.is_exported());
+        let exports = exports.map(|function| function.name().to_vec()).collect();
+        run.explain(Some(exports), &known, module.definitions())
+    });
+    run.finish()
+}
+
+struct CallGraph {
+    functions: Vec<ir::Function>,
+    calls: Lists<Func>,
+    /// The functions that call one another, callees first.
+    components: Vec<Vec<Func>>,
+    /// Whether each function's summary is of use.
+    is_needed: Vec<bool>,
+    /// Whether each function had a use at the start.
+    was_used: Vec<bool>,
+}
+
+impl CallGraph {
+    fn new(module: Module, options: &Options) -> CallGraph {
+        let functions: Vec<_> = module.definitions().collect();
+        let ids: FxHashMap<_, Func> = functions.iter().copied().zip(all(functions.len())).collect();
+        let (mut calls, mut has_refops) = (Lists::with_capacity(functions.len()), Vec::new());
+        for &function in &functions {
+            let known = Known::default();
+            let reading = Reading::new(function, &known);
+            calls.push(reading.callees().map(|callee| ids[&callee]));
+            has_refops.push(reading.outline().increfs + reading.outline().decrefs > 0);
+        }
+        // A summary serves a caller that has refops, or one that may take over those of a callee.
+        let across = options.enables(&passes::flow::PASS);
+        let is_served = |&id: &Func| {
+            has_refops[id] || across && calls.of(id).iter().any(|&callee| has_refops[callee])
+        };
+        let mut is_needed = vec![false; functions.len()];
+        let served = all(functions.len()).filter(is_served);
+        calls.postorder(served.flat_map(|id| calls.of(id)).copied(), &mut is_needed);
+        let was_used = functions.iter().map(|each| each.users().next().is_some()).collect();
+        CallGraph { components: calls.components(), functions, calls, is_needed, was_used }
+    }
+
+    fn has_lost_its_uses(&self, id: Func) -> bool {
+        let function = self.functions[id];
+        self.was_used[id] && !function.is_exported() && function.users().next().is_none()
+    }
+}
+
+impl<'a> Run<'a> {
+    pub(super) fn on_module(module: Module, options: &'a Options) -> (Run<'a>, Known) {
+        let mut run = Run::new(options, || module.definitions().map(ir::Function::size).sum());
+        let mut known = Known::default();
+        if options.mode == Mode::Upstream {
+            upstream::prune_module(module, options, &mut run.outcome);
+            return (run, known);
+        }
+        for function in module.definitions().collect::<Vec<_>>() {
+            let mut turn = Turn::new(function, &known);
+            run.sweep(Sweep::Name, &mut turn);
+            if turn.reading.is_none() {
+                function.erase_if_dead();
+            }
+        }
+        let mut graph = CallGraph::new(module, options);
+        run.prune(&graph, &mut known);
+        if options.runs_in_full() {
+            let edited = run.lend(&graph, &mut known);
+            if module.definitions().count() < graph.functions.len() {
+                graph = CallGraph::new(module, options);
+            }
+            run.finish_off(&graph, &mut known, &edited);
+        }
+        (run, known)
+    }
+
+    /// Each call is judged by its callee's pruned body.
+    fn prune(&mut self, graph: &CallGraph, known: &mut Known) {
+        for component in &graph.components {
+            let recursive = graph.calls.is_cycle(component);
+            if recursive && graph.is_needed[component[0]] {
+                let members: Vec<_> = component.iter().map(|&id| graph.functions[id]).collect();
+                self.summarise_recursive(&members, known);
+            }
+            for &id in component {
+                let mut turn = Turn::new(graph.functions[id], known);
+                self.sweep(Sweep::Prune, &mut turn);
+                self.sweep(Sweep::Expose, &mut turn);
+                let summary = self.summary_after(turn, graph, id, component);
+                known.summaries.extend(summary.map(|summary| (graph.functions[id], summary)));
+            }
+        }
+    }
+
+    /// Returns which functions it edited. Those that are no longer used leave the module.
+    fn lend(&mut self, graph: &CallGraph, known: &mut Known) -> FxHashSet<ir::Function> {
+        let mut edited = FxHashSet::default();
+        for &id in graph.components.iter().rev().flatten() {
+            let function = graph.functions[id];
+            let mut turn = Turn::new(function, known);
+            if !graph.has_lost_its_uses(id) {
+                self.sweep(Sweep::Lend, &mut turn);
+            }
+            edited.extend(turn.edited.then_some(function));
+            let loans = turn.into_loans();
+            if graph.has_lost_its_uses(id) {
+                known.summaries.remove(&function);
+                function.erase_if_dead();
+            } else {
+                loans.iter().for_each(|(callee, held)| known.add_loan(*callee, held));
+            }
+        }
+        edited
+    }
+
+    fn finish_off(
+        &mut self,
+        graph: &CallGraph,
+        known: &mut Known,
+        edited: &FxHashSet<ir::Function>,
+    ) {
+        let mut has_new_summary = vec![false; graph.functions.len()];
+        for component in &graph.components {
+            for &id in component {
+                let mut turn = Turn::new(graph.functions[id], known);
+                let informed = graph.calls.of(id).iter().any(|&callee| has_new_summary[callee]);
+                if informed {
+                    self.sweep(Sweep::Prune, &mut turn);
+                }
+                self.sweep(Sweep::Finish, &mut turn);
+                let is_current = known.summaries.contains_key(&turn.function)
+                    && !(informed || turn.edited || edited.contains(&turn.function));
+                if !is_current && let Some(summary) = self.summary_after(turn, graph, id, component)
+                {
+                    let old = known.summaries.insert(graph.functions[id], summary.clone());
+                    has_new_summary[id] = old.is_none_or(|old| !old.has_effects_of(&summary));
+                }
+            }
+        }
+    }
+
+    fn summary_after(
+        &self,
+        turn: Turn,
+        graph: &CallGraph,
+        id: Func,
+        component: &[Func],
+    ) -> Option<Summary> {
+        let reading = turn.reading.filter(|_| graph.is_needed[id])?;
+        let mut summary = self.summarise(&reading)?;
+        if !graph.calls.is_cycle(component) {
+            summary.body = reading.body(summary.increfs_result);
+        }
+        Some(summary)
+    }
+
+    fn summarise(&self, reading: &Reading) -> Option<Summary> {
+        attempt(|| {
+            let counts = reading.counts().ok().filter(|_| !reading.function.is_replaceable())?;
+            let budget = self.work.budget(&counts.function);
+            callees::summarise(&counts.function, &counts.interface, &budget).ok()
+        })
+    }
+
+    /// Assumes the best of functions that call one another, and widens that until it holds.
+    fn summarise_recursive(&self, members: &[ir::Function], known: &mut Known) {
+        known.summaries.extend(members.iter().map(|&member| (member, Summary::default())));
+        for _ in 0..RECURSION_ROUNDS {
+            let widened = members.iter().try_fold(false, |widened, member| {
+                let found = self.summarise(&Reading::new(*member, known))?;
+                Some(known.summaries.get_mut(member)?.absorb(&found) | widened)
+            });
+            match widened {
+                Some(true) => {}
+                Some(false) => return,
+                None => break,
+            }
+        }
+        members.iter().for_each(|member| drop(known.summaries.remove(member)));
+    }
+}
