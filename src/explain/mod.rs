@@ -1,9 +1,10 @@
 //! Tells users why each refop stayed.
 
-pub mod loops;
 pub mod names;
 pub mod reasons;
 pub mod report;
+
+use crate::analysis::frequency::Frequency;
 
 /// One refop that stays.
 pub struct Remark {
@@ -14,7 +15,7 @@ pub struct Remark {
     pub number: usize,
     pub pointer: String,
     pub location: Option<(String, u32)>,
-    pub depth: u32,
+    pub frequency: Frequency,
     pub reason: String,
     pub blame: Option<String>,
 }
@@ -23,7 +24,7 @@ impl Remark {
     /// The loop depth, the reason and the blame, on one line.
     pub fn why(&self) -> String {
         let blame = self.blame.as_ref().map(|blame| format!(" [{blame}]")).unwrap_or_default();
-        one_line(&format!("loop depth {}: {}{blame}", self.depth, self.reason))
+        one_line(&format!("loop depth {}: {}{blame}", self.frequency.depth, self.reason))
     }
 }
 

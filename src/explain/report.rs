@@ -72,7 +72,7 @@ extern "C" fn write() {
     let mut remarks: Vec<Remark> = latest.into_values().flatten().collect();
     remarks.sort_by_cached_key(|each| {
         (
-            Reverse(each.depth),
+            Reverse(each.frequency.depth),
             each.function.ends_with(" wrapper)"),
             each.symbol.clone(),
             each.number,
@@ -125,7 +125,10 @@ fn json(remark: &Remark) -> String {
         "pointer": remark.pointer,
         "file": file,
         "line": line,
-        "loop_depth": remark.depth,
+        "loop_depth": remark.frequency.depth,
+        "runs": remark.frequency.runs,
+        "cold": remark.frequency.is_cold,
+        "every_iteration": remark.frequency.every_iteration,
         "reason": remark.reason,
         "blame": remark.blame,
     });

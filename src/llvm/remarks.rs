@@ -1,16 +1,16 @@
 //! Puts the reason why each refop stayed into words, with the IR's names and source lines.
 
+use crate::analysis::frequency;
 use crate::explain::reasons::{Reason, Reasons};
-use crate::explain::{Remark, loops, names};
+use crate::explain::{Remark, names};
 use crate::llvm::ir::{self, Call, Instruction, Opcode, Value};
 use crate::llvm::read::addresses::Addresses;
 use crate::llvm::read::{
-    Summaries,
-    cfg::Cfg,
+    Known, Reading, Summaries,
     counts::{self, Counted},
     refops::{Refop, Refops},
 };
-use crate::model::{Block, Graph, Op, Origin, all};
+use crate::model::{Block, Graph, Op, Origin, Subject, all};
 use rustc_hash::FxHashMap;
 
 /// How much of the instruction to blame is quoted, in characters.
@@ -25,8 +25,10 @@ pub fn of(function: ir::Function, summaries: &Summaries, flowed: bool) -> Vec<(C
     if refops.is_empty() {
         return Vec::new();
     }
-    let cfg = Cfg::new(function);
-    let depths = loops::depths(&cfg.successors);
+    let known = Known::default();
+    let reading = Reading::new(function, &known);
+    let (frequencies, cfg) =
+        (frequency::estimate(reading.branches()), &reading.branches_in_full().1);
     let (fallback, mut reasons) = match function.is_optnone() {
         true => ("the function is marked optnone", FxHashMap::default()),
         false => match explain(function, summaries, flowed) {
@@ -49,7 +51,7 @@ pub fn of(function: ir::Function, summaries: &Summaries, flowed: bool) -> Vec<(C
                 "nothing".into()
             },
             location: call.location(),
-            depth: depths[cfg.ids[&call.block()]],
+            frequency: frequencies[cfg.ids[&call.block()]],
             reason,
             blame: blame.map(|blame: Instruction| {
                 quotes.entry(blame).or_insert_with(|| quote(blame)).clone()

@@ -23,7 +23,8 @@ uint32_t shim_call_traits(CallBase *call) {
   return call->onlyReadsMemory() | call->doesNotAccessMemory() << 1 |
          call->hasFnAttr(Attribute::NoFree) << 2 | call->hasFnAttr(Attribute::NoSync) << 3 |
          call->doesNotReturn() << 4 | call->isMustTailCall() << 5 |
-         call->isLifetimeStartOrEnd() << 6 | call->hasFnAttr(Attribute::AlwaysInline) << 7;
+         call->isLifetimeStartOrEnd() << 6 | call->hasFnAttr(Attribute::AlwaysInline) << 7 |
+         call->hasFnAttr(Attribute::Cold) << 8;
 }
 
 bool shim_may_return(CallBase *call, int64_t value) {

@@ -11,6 +11,8 @@ pub trait Subject {
     fn timelines(&self) -> &[Vec<Step>];
     /// Its calls of functions that the module defines.
     fn calls(&self) -> &Calls;
+    /// Its blocks, with what tells how often each runs.
+    fn branches(&self) -> &Branches;
     /// Whether `lender` is worth reading.
     fn may_lend_or_borrow(&self) -> bool;
     /// What it may lend to its callees, and borrow from its callers.
@@ -53,6 +55,14 @@ pub enum Step {
     Call,
     /// Something that no decref may be moved past.
     Barrier,
+}
+
+pub struct Branches {
+    pub successors: Lists<Block>,
+    /// One for each successor of each block: 0 where the IR has no branch weights.
+    pub weights: Vec<u32>,
+    /// Whether each block is reached only by failing edges, raises, or does not expect to go on.
+    pub cold: Vec<bool>,
 }
 
 pub struct Calls {

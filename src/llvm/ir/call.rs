@@ -27,6 +27,7 @@ impl Traits {
     pub const MUST_TAIL: u32 = 32;
     pub const LIFETIME: u32 = 64;
     pub const ALWAYS_INLINE: u32 = 128;
+    pub const COLD: u32 = 256;
 
     pub fn any(self, bits: u32) -> bool {
         self.0 & bits != 0

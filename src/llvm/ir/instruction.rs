@@ -187,10 +187,16 @@ impl Instruction {
 
     /// What `set_tag` attached.
     pub fn tag(self, kind: u32) -> Option<usize> {
-        let node = self.metadata(kind)?.raw();
-        // SAFETY: both take a metadata node, and the index is below the count.
-        let first = unsafe { (LLVMGetNumOperands(node) > 0).then(|| LLVMGetOperand(node, 0)) };
-        Value::found(first?)?.as_integer()?.try_into().ok()
+        (*self.numbers(kind).first()?).try_into().ok()
+    }
+
+    /// The integers among the operands of its metadata of this kind, such as a branch's weights.
+    pub fn numbers(self, kind: u32) -> Vec<i64> {
+        let Some(node) = self.metadata(kind).map(Value::raw) else { return Vec::new() };
+        // SAFETY: both take a metadata node, and each index is below the count.
+        let operands =
+            unsafe { (0..LLVMGetNumOperands(node)).map(|at| LLVMGetOperand(node, at as c_uint)) };
+        operands.filter_map(|operand| Value::found(operand)?.as_integer()).collect()
     }
 
     pub fn copy_metadata(self, from: Instruction) {

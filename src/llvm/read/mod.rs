@@ -1,6 +1,7 @@
 //! Reads a function into the model. Nothing here changes the IR.
 
 pub mod addresses;
+mod branches;
 mod calls;
 pub mod cfg;
 pub mod counts;
@@ -16,7 +17,9 @@ pub mod upstream;
 use super::copies;
 use super::ir::{self, Call, Value};
 use crate::analysis::callees::Summary;
-use crate::model::{Block, Calls, Function, Identity, Lender, Outline, Step, Subject, TooLarge};
+use crate::model::{
+    Block, Branches, Calls, Function, Identity, Lender, Outline, Step, Subject, TooLarge,
+};
 use cfg::Cfg;
 use counts::{Counted, Counts};
 use effects::has_convention;
@@ -49,6 +52,7 @@ pub struct Reading<'a> {
     survey: OnceCell<Survey>,
     counts: OnceCell<Result<Counts, TooLarge>>,
     timelines: OnceCell<Timelines>,
+    branches: OnceCell<(Branches, Cfg)>,
     calls: OnceCell<(Calls, Vec<Call>)>,
     lender: OnceCell<Result<(Lender, Vec<Call>), TooLarge>>,
 }
@@ -64,8 +68,8 @@ struct Survey {
 
 impl<'a> Reading<'a> {
     pub fn new(function: ir::Function, known: &'a Known) -> Reading<'a> {
-        let (survey, counts, timelines, calls, lender) = Default::default();
-        Reading { function, known, survey, counts, timelines, calls, lender }
+        let (survey, counts, timelines, branches, calls, lender) = Default::default();
+        Reading { function, known, survey, counts, timelines, branches, calls, lender }
     }
 
     fn survey(&self) -> &Survey {
@@ -112,6 +116,11 @@ impl<'a> Reading<'a> {
         })
     }
 
+    /// With the blocks that its ids stand for.
+    pub fn branches_in_full(&self) -> &(Branches, Cfg) {
+        self.branches.get_or_init(|| branches::read(self.function))
+    }
+
     /// With the instruction of each.
     pub fn calls_in_full(&self) -> &(Calls, Vec<Call>) {
         self.calls.get_or_init(|| calls::read(self))
@@ -148,6 +157,10 @@ impl Subject for Reading<'_> {
 
     fn calls(&self) -> &Calls {
         &self.calls_in_full().0
+    }
+
+    fn branches(&self) -> &Branches {
+        &self.branches_in_full().0
     }
 
     fn may_lend_or_borrow(&self) -> bool {
