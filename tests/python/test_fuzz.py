@@ -4,7 +4,7 @@ import pytest
 
 from fuzz import UNPRUNED, Verdict, charge, check, verdicts
 from fuzz_grammar import program
-from support.sides import STOCK, Side
+from support.sides import STOCK
 
 # Between them these have every feature below. If the grammar changes, pick more.
 QUICK = [*range(1, 9), 12, 22, 33, 46]
@@ -48,8 +48,8 @@ CASES = {
 @pytest.fixture(scope="module")
 def judged():
     sources = [SABOTAGE.format(body=body, on_load=on_load) for body, on_load in CASES.values()]
-    # Unpruned, so that the sabotage runs as it is written.
-    return dict(zip(CASES, verdicts(sources, Side("flow"), **UNPRUNED), strict=True))
+    # Unpruned and on stock, so that the sabotage runs as it is written.
+    return dict(zip(CASES, verdicts(sources, STOCK, **UNPRUNED), strict=True))
 
 
 @pytest.mark.parametrize(
