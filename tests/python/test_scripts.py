@@ -32,18 +32,19 @@ def assert_refused(done, *words):
 
 
 def row(done, label):
-    """Stock's figure and ours."""
-    (line,) = (line for line in done.stdout.splitlines() if line.startswith(label))
+    """Stock's figure and ours, for the first program."""
+    line = next(line for line in done.stdout.splitlines() if line.startswith(label))
     return [float(cell.replace(",", "")) for cell in re.findall(r"\d[\d,.]*", line)[:2]]
 
 
-def test_try_compares_the_example():
+def test_try_compares_the_examples():
     done = script("try")
     assert done.returncode == 0, done.stderr
     assert "is in use" in done.stdout
     assert min(row(done, "time to run")) > 0
     stock, ours = row(done, "reference count updates")
-    assert stock > ours
+    assert stock > 10 * ours
+    assert done.stdout.count("times as fast") == 2
 
 
 def test_try_counts_a_whole_script(tmp_path):
