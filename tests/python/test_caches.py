@@ -83,12 +83,14 @@ def test_each_setting_has_its_own_entry(author):
         {},
         {"REFPRUNE_MODE": "classic"},
         {"REFPRUNE_MODE": "upstream"},
+        {"REFPRUNE_SKIP": "inline,lend"},
         {"NUMBA_LLVM_REFPRUNE_FLAGS": "per_bb"},
         {"NUMBA_LLVM_REFPRUNE_PASS": "0"},
     ]
     for number, env in enumerate(settings):
         assert author(number, **env) == number
     assert author(9, REFPRUNE_MODE=" Classic ") == 1
+    assert author(9, REFPRUNE_SKIP="lend, inline") == 3
     assert author(9, REFPRUNE_MODE="flow") == 0
 
 
