@@ -43,7 +43,9 @@ list(TRANSFORM refprune_exports PREPEND --keep-symbol= OUTPUT_VARIABLE kept)
 
 set(refprune_object "${PROJECT_BINARY_DIR}/refprune.o")
 add_custom_command(OUTPUT "${refprune_object}"
-  COMMAND "${CMAKE_LINKER}" -r --gc-sections --strip-debug ${roots} "${archive}" -o merged.o
+  # lld learns the architecture only from an object file.
+  COMMAND "${CMAKE_C_COMPILER}" -c -xc /dev/null -o empty.o
+  COMMAND "${CMAKE_LINKER}" -r --gc-sections --strip-debug ${roots} empty.o "${archive}" -o merged.o
   # The entry point is weak, so that a host with its own can link the static library.
   COMMAND "${CMAKE_OBJCOPY}" ${globals} --weaken-symbol=llvmGetPassPluginInfo
           --remove-section=.llvmbc --remove-section=.llvmcmd
@@ -51,7 +53,7 @@ add_custom_command(OUTPUT "${refprune_object}"
           --remove-section=.group
           # Drops the C functions that only discarded code called; some are newer than glibc.
           --wildcard "--strip-unneeded-symbol=[a-z]*" ${kept} merged.o "${refprune_object}"
-  DEPENDS "${archive}" "${CMAKE_CURRENT_LIST_FILE}" BYPRODUCTS merged.o VERBATIM)
+  DEPENDS "${archive}" "${CMAKE_CURRENT_LIST_FILE}" BYPRODUCTS empty.o merged.o VERBATIM)
 add_custom_target(refprune_object DEPENDS "${refprune_object}")
 add_dependencies(refprune_object refprune_cargo)
 
