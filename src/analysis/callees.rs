@@ -66,7 +66,13 @@ pub fn summarise(
         claims: interface.parameters.iter().map(claim).collect(),
         fresh: fresh_offsets(values, &interface.results),
         increfs_result: interface.results.iter().any(|&(_, value)| is_increfed(value)),
-        body: Body::default(),
+        body: Body {
+            returns_fresh: interface
+                .results
+                .iter()
+                .any(|&(_, value)| values.may_be(value, Origin::Fresh)),
+            ..Body::default()
+        },
         increfed: (0..interface.parameters.len())
             .filter(|&at| matches!(interface.parameters[at][..], [only] if is_increfed(only)))
             .collect(),

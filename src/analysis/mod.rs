@@ -2,6 +2,7 @@
 
 pub mod callees;
 pub mod edges;
+pub mod escape;
 pub mod frequency;
 pub mod owned;
 pub mod sites;

@@ -76,11 +76,11 @@ fn compare_with_stock(timeline: usize, steps: &[Step], order: &[usize], subpasse
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Val;
+    use crate::model::{StaleUse, Val};
 
     const STEPS: [Step; 5] = [
         Step::Incref(Val(1)),
-        Step::Decref { value: Val(2), read_later: false },
+        Step::Decref { value: Val(2), stale: StaleUse::None },
         Step::Use,
         Step::Barrier,
         Step::Use,

@@ -11,6 +11,7 @@
 //! 6. **Two halves make the whole** (`halves`): a split decref releases what it did before.
 //! 7. **No decref runs earlier than on stock** (`delays`).
 //! 8. **A call changes only as its callee allows** (`calls`): inlining, borrowing and names.
+//! 9. **An object in a buffer is never missed there** (`homes`).
 //!
 //! A plan brings `d`, and what the function owns, on entry to each node. That is evidence and not
 //! fact: `claims` verifies it as one pass over the nodes goes by.
@@ -20,6 +21,7 @@ mod claims;
 mod deficits;
 mod delays;
 mod halves;
+mod homes;
 mod leaks;
 mod loans;
 mod order;
@@ -60,6 +62,12 @@ pub fn plan(subject: &dyn Subject, plan: &Plan, subpasses: u32) -> Checked<usize
         }
         Plan::Seed(generators) => calls::check_seeding(function(), *generators)
             .and(Ok(2 * generators.count_ones() as usize)),
+        Plan::Place(plan) => {
+            homes::check(subject.uses().expect(READ), subject.stack(), subject.buffer(), plan)?;
+            Ok(plan.homes.iter().map(|home| subject.growth_to_place(home.allocation)).sum())
+        }
+        // No call is the worse for staying a call.
+        Plan::KeepApart => Ok(0),
         Plan::Inline(plan) => calls::check_inlining(subject.calls(), plan),
         Plan::Lend(plan) => calls::check_lending(subject.lender().expect(READ), plan).and(Ok(0)),
     }

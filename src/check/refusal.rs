@@ -53,6 +53,14 @@ pub enum Refusal {
     SeedsUnusedGenerator,
     WrongIdentity,
 
+    // Rule 9: an object in a buffer is never missed there.
+    NoRoom { allocation: usize },
+    LostTrack { value: Val },
+    LeavesFrame { allocation: usize, value: Val },
+    NullInspected { allocation: usize, value: Val },
+    DestructorLost { allocation: usize, value: Val },
+    BufferTakenAgain { allocation: usize, value: Val, block: Block },
+
     // The evidence of what the function owns.
     HeldOnEntry { value: Val },
     NotAnchored { value: Val, other: Val },
@@ -100,6 +108,12 @@ impl fmt::Display for Refusal {
             NotLent { parameter } => write!(out, "parameter {parameter} is borrowed, but not every call holds it"),
             SeedsUnusedGenerator => write!(out, "a random generator is seeded that the function does not use"),
             WrongIdentity => write!(out, "the function is stamped twice, or renamed without a stamp"),
+            NoRoom { allocation } => write!(out, "allocation {allocation} has no room of its own"),
+            LostTrack { value } => write!(out, "{value} may point to an object that it is not claimed to, or to an older one"),
+            LeavesFrame { allocation, value } => write!(out, "the object of allocation {allocation} may outlive its buffer, as {value}"),
+            NullInspected { allocation, value } => write!(out, "the MemInfo of allocation {allocation} would be null where {value} is inspected"),
+            DestructorLost { allocation, value } => write!(out, "the object of allocation {allocation} has a destructor, and {value} may be a second owner"),
+            BufferTakenAgain { allocation, value, block } => write!(out, "{value} is used in {block}, after allocation {allocation} may have taken its buffer again"),
             HeldOnEntry { value } => write!(out, "{value} is claimed to be held on entry to the function"),
             NotAnchored { value, other } => write!(out, "{value} may be {other}, which is none of its anchors"),
             AnchorNotOlder { value, anchor, node } => write!(out, "{anchor}, an anchor of {value}, may be defined again after {node}"),

@@ -2,6 +2,7 @@
 
 pub mod copies;
 pub mod edit;
+mod frames;
 #[allow(unsafe_code)]
 pub mod ir;
 #[allow(unsafe_code)]

@@ -20,7 +20,7 @@ extern "C" {
 
 // The bits are named by Traits on the Rust side.
 uint32_t shim_call_traits(CallBase *call) {
-  return call->onlyReadsMemory() | call->doesNotAccessMemory() << 1 |
+  return call->hasOperandBundles() << 9 | call->onlyReadsMemory() | call->doesNotAccessMemory() << 1 |
          call->hasFnAttr(Attribute::NoFree) << 2 | call->hasFnAttr(Attribute::NoSync) << 3 |
          call->doesNotReturn() << 4 | call->isMustTailCall() << 5 |
          call->isLifetimeStartOrEnd() << 6 | call->hasFnAttr(Attribute::AlwaysInline) << 7 |
@@ -84,6 +84,10 @@ bool shim_inline(CallBase *call) {
 void shim_erase_if_dead(Function *function) {
   if (function->isDefTriviallyDead() && !function->hasComdat())
     function->eraseFromParent();
+}
+
+bool shim_is_always_inline(Function *function) {
+  return function->hasFnAttribute(Attribute::AlwaysInline);
 }
 
 bool shim_is_optnone(Function *function) { return function->hasOptNone(); }

@@ -1,6 +1,6 @@
 //! Bounds on work: one for a whole run, and out of that one for each job on a function.
 
-use super::Function;
+use super::{Function, Uses};
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -26,6 +26,10 @@ impl Work {
 
     pub fn budget(&self, function: &Function) -> Budget {
         self.grant(STEPS * (function.blocks.len() + function.events.len()))
+    }
+
+    pub fn budget_for_uses(&self, uses: &Uses) -> Budget {
+        self.grant(STEPS * (uses.actions.len() + uses.actions.iter().map(Vec::len).sum::<usize>()))
     }
 
     fn grant(&self, steps: usize) -> Budget {

@@ -10,12 +10,14 @@ pub mod landings;
 pub mod names;
 mod order;
 mod ownership;
+mod placement;
 mod plan;
 mod pruning;
 mod reason;
 mod stats;
 mod subject;
 mod text;
+mod uses;
 mod values;
 
 pub use budget::{Budget, OverBudget, Work};
@@ -25,6 +27,7 @@ pub use halves::{Halves, Join, Side};
 pub use ids::*;
 pub use order::{Order, Place};
 pub use ownership::{Held, Ownership};
+pub use placement::{Home, Origins, Placement, Stay, Storage, origin};
 pub use plan::{Changed, Delay, Inlining, Loans, Plan, When};
 pub use pruning::Pruning;
 pub use reason::{Reason, TooLarge};
@@ -34,6 +37,7 @@ use std::ops::Range;
 pub use subject::*;
 #[cfg(test)]
 pub use text::parse;
+pub use uses::*;
 pub use values::{Key, NULL, Origin, Values};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

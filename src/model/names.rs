@@ -4,6 +4,9 @@
 //! |---|---|
 //! | `.h` and 16 hexadecimal digits | the stamp: which compilation the body comes from |
 //! | `.lent_2_5` | it borrows its parameters 2 and 5 |
+//! | `.into_512_0_32` | it takes a buffer of 512 bytes, which offsets 0 and 32 of its result may use |
+
+use super::Offer;
 
 const STAMP_DIGITS: usize = 16;
 
@@ -19,14 +22,29 @@ pub fn lent_suffix(parameters: &[usize]) -> String {
     parameters.iter().fold("lent".into(), |suffix, parameter| format!("{suffix}_{parameter}"))
 }
 
+pub fn buffer_suffix(offer: &Offer) -> String {
+    offer
+        .parts
+        .iter()
+        .fold(format!("into_{}", offer.bytes), |suffix, part| format!("{suffix}_{}", part.0))
+}
+
 fn is_stamp(suffix: &[u8]) -> bool {
     matches!(suffix, [b'h', digits @ ..]
         if digits.len() == STAMP_DIGITS && digits.iter().all(u8::is_ascii_hexdigit))
 }
 
 fn is_lent(suffix: &[u8]) -> bool {
-    suffix.strip_prefix(b"lent_").is_some_and(|list| {
-        !list.is_empty() && list.iter().all(|&each| each.is_ascii_digit() || each == b'_')
+    is_list(suffix, b"lent_")
+}
+
+fn is_contract(suffix: &[u8]) -> bool {
+    is_lent(suffix) || is_list(suffix, b"into_")
+}
+
+fn is_list(suffix: &[u8], start: &[u8]) -> bool {
+    suffix.strip_prefix(start).is_some_and(|list| {
+        !list.is_empty() && list.iter().all(|&each| each.is_ascii_digit() || b"_-".contains(&each))
     })
 }
 
@@ -49,12 +67,12 @@ pub fn before_lending(name: &[u8]) -> &[u8] {
 }
 
 pub fn is_stamped(name: &[u8]) -> bool {
-    split(before_lending(name)).is_some_and(|(_, suffix)| is_stamp(suffix))
+    split(strip(name, is_contract)).is_some_and(|(_, suffix)| is_stamp(suffix))
 }
 
 /// The name that Numba gave.
 pub fn original(name: &[u8]) -> &[u8] {
-    strip(name, |suffix| is_lent(suffix) || is_stamp(suffix))
+    strip(name, |suffix| is_contract(suffix) || is_stamp(suffix))
 }
 
 #[cfg(test)]

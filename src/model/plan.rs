@@ -1,6 +1,6 @@
 //! Every change that can be made to the IR.
 
-use super::{Borrower, Halves, Inst, Ownership, Pruning, Seeds, Val};
+use super::{Borrower, Halves, Inst, Ownership, Placement, Pruning, Seeds, Val};
 
 #[derive(Clone, Debug)]
 pub enum Plan {
@@ -15,6 +15,9 @@ pub enum Plan {
     Seed(Seeds),
     Inline(Vec<Inlining>),
     Lend(Loans),
+    Place(Placement),
+    /// Forbids inlining the callees that have buffers.
+    KeepApart,
 }
 
 /// In one timeline, a decref moves to right after another step.

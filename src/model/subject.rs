@@ -1,6 +1,6 @@
 //! The function that a pass works on. It is read in several views, each only if it is asked for.
 
-use super::{Block, Function, Inst, Lists, TooLarge, Val};
+use super::{Block, Function, Inst, Lists, Offer, Stack, TooLarge, Uses, Val};
 
 pub trait Subject {
     fn identity(&self) -> Identity;
@@ -17,6 +17,17 @@ pub trait Subject {
     fn may_lend_or_borrow(&self) -> bool;
     /// What it may lend to its callees, and borrow from its callers.
     fn lender(&self) -> Result<&Lender, TooLarge>;
+    /// Whether `uses` may have an allocation.
+    fn may_allocate(&self) -> bool;
+    /// Where its pointers go.
+    fn uses(&self) -> Result<&Uses, TooLarge>;
+    fn stack(&self) -> Stack;
+    /// Whether a copy of it could be given a buffer for its result.
+    fn can_take_buffer(&self) -> bool;
+    /// If it is such a copy, and has yet to use the buffer: what its callers expect.
+    fn buffer(&self) -> Option<&Offer>;
+    /// How many instructions the module gains if one of the allocations in `uses` is placed.
+    fn growth_to_place(&self, allocation: usize) -> usize;
 }
 
 /// What is known without reading the body in full.
@@ -44,10 +55,9 @@ pub enum Identity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
     Incref(Val),
-    /// `read_later` tells that the block goes on to use an address inside that very array.
     Decref {
         value: Val,
-        read_later: bool,
+        stale: StaleUse,
     },
     /// Loads and stores, which may touch any object but allocate and release none.
     Use,
@@ -63,6 +73,15 @@ pub struct Branches {
     pub weights: Vec<u32>,
     /// Whether each block is reached only by failing edges, raises, or does not expect to go on.
     pub cold: Vec<bool>,
+}
+
+/// How the code goes on to use addresses inside the very array that a decref releases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StaleUse {
+    None,
+    InBlock,
+    /// The block writes to it, and a later block reads it.
+    Beyond,
 }
 
 pub struct Calls {
@@ -97,6 +116,8 @@ pub struct Body {
     pub can_be_inlined: bool,
     /// A reference that it takes is for its caller to release.
     pub hands_over: bool,
+    /// Its result is an object that it makes.
+    pub returns_fresh: bool,
 }
 
 pub struct Lender {

@@ -1,5 +1,6 @@
 //! All that we assume about the code that Numba emits. `docs/safety.md` gives the reasons.
 
+pub mod allocators;
 pub mod convention;
 mod helpers;
 pub mod layout;

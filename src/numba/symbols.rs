@@ -13,6 +13,11 @@ pub fn is_python_api(name: &[u8]) -> bool {
     name.starts_with(b"Py") || name.starts_with(b"_Py")
 }
 
+/// It runs Python code, as object mode does, which may call compiled code again.
+pub fn calls_python(name: &[u8]) -> bool {
+    name.starts_with(b"PyObject_Call")
+}
+
 /// It is the `next` of a generator.
 pub fn is_generator_step(name: &[u8], parameters: usize) -> bool {
     parameters == 3 && has(name, b"4next")

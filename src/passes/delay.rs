@@ -10,10 +10,11 @@
 //! ```
 //!
 //! We remove more increfs than it does, so we delay in other blocks too. There a decref stops at the
-//! next call, which may allocate, unless its own array is used later.
+//! next call, which may allocate, unless its own array is used later. And it stays where it is if it
+//! would pass a write to that array but not a later read: freeing may overwrite what was written.
 
 use super::{Input, Modes, Pass, Sweep};
-use crate::model::{Delay, NULL, Plan, Reason, Step, Val, subpass};
+use crate::model::{Delay, NULL, Plan, Reason, StaleUse, Step, Val, subpass};
 use rustc_hash::FxHashMap;
 
 pub const PASS: Pass =
@@ -47,10 +48,11 @@ fn delays(steps: &[Step], subpasses: u32) -> Vec<(usize, usize)> {
             Step::Use | Step::Incref(_) => {
                 (farthest, nearest) = (farthest.or(Some(at)), nearest.or(Some(at)))
             }
-            Step::Decref { read_later, .. } => {
+            Step::Decref { stale, .. } => {
                 let after = match partners.get(&at) {
                     Some(&incref) => farthest.min(Some(incref)).filter(|&after| after > at),
-                    None if has_incref || read_later => farthest,
+                    None if has_incref || stale == StaleUse::InBlock => farthest,
+                    None if stale == StaleUse::Beyond => None,
                     None => nearest,
                 };
                 delays.extend(after.map(|after| (at, after)));
@@ -87,7 +89,7 @@ mod tests {
     const P: Val = Val(1);
 
     fn decref(value: Val) -> Step {
-        Step::Decref { value, read_later: false }
+        Step::Decref { value, stale: StaleUse::None }
     }
 
     #[test]
@@ -106,7 +108,9 @@ mod tests {
     #[test]
     fn elsewhere_a_call_stops_it_unless_its_array_is_read() {
         assert_eq!(delays(&[decref(P), Use, Call, Use], subpass::ALL), [(0, 1)]);
-        let read = Step::Decref { value: P, read_later: true };
+        let read = Step::Decref { value: P, stale: StaleUse::InBlock };
         assert_eq!(delays(&[read, Use, Call, Use], subpass::ALL), [(0, 3)]);
+        let written = Step::Decref { value: P, stale: StaleUse::Beyond };
+        assert_eq!(delays(&[written, Use], subpass::ALL), []);
     }
 }

@@ -20,14 +20,18 @@ pub const PASS: Pass =
 const ANYWHERE: usize = 64;
 const IN_LOOP: usize = 160;
 const ONLY_CALL: usize = 3000;
+/// The same for one that returns a new object. Inlined, the object's size is often a constant.
+const FRESH: usize = 250;
 
 fn plan(input: &Input) -> Result<Plan, Reason> {
     // A wrapper runs once for each call from Python.
     if !input.subject.outline().numba {
         return Err(Reason::NotNumba);
     }
-    let calls = input.subject.calls();
-    let wanted = |(_, call): &(usize, &CallFacts)| call.can_inline && call.callee.hands_over;
+    let (calls, has_room) = (input.subject.calls(), input.subject.stack().room() > 0);
+    let wanted = |(_, call): &(usize, &CallFacts)| {
+        call.can_inline && (call.callee.hands_over || call.callee.returns_fresh && has_room)
+    };
     let mut wanted: Vec<_> = calls.calls.iter().enumerate().filter(wanted).collect();
     if wanted.is_empty() {
         return Err(Reason::NothingToDo);
@@ -39,7 +43,8 @@ fn plan(input: &Input) -> Result<Plan, Reason> {
     let (mut growth, mut plan) = (input.growth, Vec::new());
     for (index, call) in wanted {
         let limit = match in_loop[call.block] {
-            true if call.is_only_use => ONLY_CALL,
+            true if call.is_only_use && call.callee.hands_over => ONLY_CALL,
+            _ if call.callee.returns_fresh && has_room => FRESH,
             true => IN_LOOP,
             false => ANYWHERE,
         };

@@ -15,10 +15,12 @@ passes! {
     delay,
     pairing,
     flow,
+    recursion,
     inline,
     seed,
     lend,
     split,
+    temporaries,
 }
 
 pub struct Pass {
@@ -47,6 +49,8 @@ pub enum Sweep {
     Lend,
     /// Callees first again, for what would hide from the earlier sweeps what a function holds.
     Finish,
+    /// Callees first, once LLVM's own pipeline has run: only then are most allocations in view.
+    Place,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,6 +60,7 @@ pub enum Modes {
     Flow,
 }
 
+#[derive(Clone, Copy)]
 pub struct Input<'a> {
     pub subject: &'a dyn Subject,
     pub subpasses: u32,

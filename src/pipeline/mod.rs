@@ -1,13 +1,14 @@
 //! Runs the passes. Every change takes one way: read, plan, check, edit.
 
 mod module;
+mod place;
 mod print;
 mod upstream;
 
 use crate::check::{self, Refusal};
 use crate::explain::report;
 use crate::guard::{attempt, take_panics, warn};
-use crate::llvm::edit::{Edited, Editor};
+use crate::llvm::edit::{Buffered, Edited, Editor};
 use crate::llvm::read::{Holders, Known, Reading};
 use crate::llvm::{ir, remarks};
 use crate::model::{Changed, Loans, Plan, PruneStats, Subject, Work};
@@ -48,6 +49,8 @@ struct Turn<'a> {
     edited: bool,
     /// For each call of a borrower, its callee and the arguments that it holds.
     loans: Vec<(ir::Function, Vec<usize>)>,
+    /// The copies of callees that it has come to call.
+    copies: Vec<Buffered>,
 }
 
 pub fn prune_function(function: ir::Function, options: &Options) -> Outcome {
@@ -64,7 +67,7 @@ pub fn prune_function(function: ir::Function, options: &Options) -> Outcome {
 impl<'a> Turn<'a> {
     fn new(function: ir::Function, known: &'a Known) -> Turn<'a> {
         let reading = Some(Reading::new(function, known).into());
-        Turn { function, known, reading, edited: false, loans: Vec::new() }
+        Turn { function, known, reading, edited: false, loans: Vec::new(), copies: Vec::new() }
     }
 
     fn read_again(&mut self) {
@@ -130,6 +133,10 @@ impl<'a> Run<'a> {
         match self.editor.apply(reading, &plan) {
             Edited::Unchanged(reading) => turn.reading = Some(reading),
             Edited::Changed(changed) => self.follow_up(pass, turn, changed),
+            Edited::Placed(copies) => {
+                turn.copies.extend(copies);
+                self.follow_up(pass, turn, Changed::Blocks)
+            }
             Edited::Merged => self.outcome.changed = Changed::Blocks,
             Edited::Split(split) => {
                 // What was removed counts less the decrefs that splitting has added.
@@ -154,9 +161,7 @@ impl<'a> Run<'a> {
         if !self.options.enables(pass) {
             return None;
         }
-        let Options { subpasses, subgraph_limit, .. } = *self.options;
-        let (subject, growth): (&dyn Subject, _) = (reading, self.growth);
-        let input = Input { subject, subpasses, subgraph_limit, growth, work: &self.work };
+        let input @ Input { subject, subpasses, growth, .. } = self.input(reading);
         let (verdict, plan) = attempt(|| {
             let plan = (pass.plan)(&input).ok()?;
             Some((check::plan(subject, &plan, subpasses), plan))
@@ -164,6 +169,11 @@ impl<'a> Run<'a> {
         let added = verdict.inspect_err(|&why| self.refuse(pass, reading.function, why)).ok()?;
         self.growth = growth.checked_sub(added)?;
         Some(plan)
+    }
+
+    fn input<'b>(&'b self, subject: &'b dyn Subject) -> Input<'b> {
+        let Options { subpasses, subgraph_limit, .. } = *self.options;
+        Input { subject, subpasses, subgraph_limit, growth: self.growth, work: &self.work }
     }
 
     fn refuse(&mut self, pass: &Pass, function: ir::Function, why: Refusal) {

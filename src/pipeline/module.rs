@@ -5,7 +5,7 @@ use crate::analysis::callees::{self, Summary};
 use crate::explain::report;
 use crate::guard::attempt;
 use crate::llvm::ir::{self, Module};
-use crate::llvm::read::{Known, Reading};
+use crate::llvm::read::{Frame, Known, Reading};
 use crate::model::{Func, Lists, Subject, all};
 use crate::options::{Mode, Options};
 use crate::passes::{self, Sweep};
@@ -24,11 +24,11 @@ pub fn prune_module(module: Module, options: &Options) -> Outcome {
     run.finish()
 }
 
-struct CallGraph {
-    functions: Vec<ir::Function>,
-    calls: Lists<Func>,
+pub struct CallGraph {
+    pub functions: Vec<ir::Function>,
+    pub calls: Lists<Func>,
     /// The functions that call one another, callees first.
-    components: Vec<Vec<Func>>,
+    pub components: Vec<Vec<Func>>,
     /// Whether each function's summary is of use.
     is_needed: Vec<bool>,
     /// Whether each function had a use at the start.
@@ -58,7 +58,7 @@ impl CallGraph {
         CallGraph { components: calls.components(), functions, calls, is_needed, was_used }
     }
 
-    fn has_lost_its_uses(&self, id: Func) -> bool {
+    pub fn has_lost_its_uses(&self, id: Func) -> bool {
         let function = self.functions[id];
         self.was_used[id] && !function.is_exported() && function.users().next().is_none()
     }
@@ -72,9 +72,12 @@ impl<'a> Run<'a> {
             upstream::prune_module(module, options, &mut run.outcome);
             return (run, known);
         }
+        // Numba runs LLVM's pipeline, and then us again, after the run that stamps its function.
+        let mut is_last_run = true;
         for function in module.definitions().collect::<Vec<_>>() {
             let mut turn = Turn::new(function, &known);
             run.sweep(Sweep::Name, &mut turn);
+            is_last_run &= !(turn.edited && function.is_exported());
             if turn.reading.is_none() {
                 function.erase_if_dead();
             }
@@ -87,6 +90,9 @@ impl<'a> Run<'a> {
                 graph = CallGraph::new(module, options);
             }
             run.finish_off(&graph, &mut known, &edited);
+            if is_last_run && options.enables(&passes::temporaries::PASS) {
+                run.place(&graph, &mut known);
+            }
         }
         (run, known)
     }
@@ -100,10 +106,14 @@ impl<'a> Run<'a> {
                 self.summarise_recursive(&members, known);
             }
             for &id in component {
+                let frame = Frame { is_recursive: recursive, ..Frame::default() };
+                known.frames.insert(graph.functions[id], frame);
                 let mut turn = Turn::new(graph.functions[id], known);
                 self.sweep(Sweep::Prune, &mut turn);
                 self.sweep(Sweep::Expose, &mut turn);
+                let frame = turn.reading.as_ref().map_or(frame, |it| it.frame(recursive));
                 let summary = self.summary_after(turn, graph, id, component);
+                known.frames.insert(graph.functions[id], frame);
                 known.summaries.extend(summary.map(|summary| (graph.functions[id], summary)));
             }
         }
@@ -121,8 +131,7 @@ impl<'a> Run<'a> {
             edited.extend(turn.edited.then_some(function));
             let loans = turn.into_loans();
             if graph.has_lost_its_uses(id) {
-                known.summaries.remove(&function);
-                function.erase_if_dead();
+                known.erase(function);
             } else {
                 loans.iter().for_each(|(callee, held)| known.add_loan(*callee, held));
             }
@@ -166,7 +175,7 @@ impl<'a> Run<'a> {
         let reading = turn.reading.filter(|_| graph.is_needed[id])?;
         let mut summary = self.summarise(&reading)?;
         if !graph.calls.is_cycle(component) {
-            summary.body = reading.body(summary.increfs_result);
+            summary.body = reading.body(&summary);
         }
         Some(summary)
     }

@@ -25,14 +25,19 @@ impl Editor {
         }
     }
 
+    /// The same, with all that it borrows.
+    pub(super) fn full_name(&self, function: Function) -> Vec<u8> {
+        let (name, lent) = (self.stamped_name(function), Vec::from_iter(lent_parameters(function)));
+        match lent.is_empty() {
+            true => name,
+            false => names::with_suffix(&name, names::lent_suffix(&lent).as_bytes()),
+        }
+    }
+
     /// Names a copy after its stamp and all that it borrows, which now includes `borrowed`.
     pub(super) fn rename<'a>(&self, function: Function, borrowed: &[usize]) -> Edited<'a> {
-        let mut name = self.stamped_name(function);
         borrowed.iter().for_each(|&parameter| function.mark_parameter(parameter, LENT));
-        let lent: Vec<usize> = lent_parameters(function).collect();
-        if !lent.is_empty() {
-            name = names::with_suffix(&name, names::lent_suffix(&lent).as_bytes());
-        }
+        let name = self.full_name(function);
         let twin = function.module().named(&name).and_then(Value::as_function);
         match twin.filter(|twin| twin.is_linked_copy() && twin.signature() == function.signature())
         {

@@ -1,6 +1,7 @@
 //! The editor: carries out a plan that the checker has accepted. Nothing else changes the IR.
 
 mod copies;
+mod place;
 pub mod pruning;
 mod split;
 
@@ -8,6 +9,7 @@ use super::ir::{self, Builder, Value};
 use super::read::Reading;
 use crate::model::{Changed, Delay, Inlining, Plan, Seeds, When};
 use crate::numba;
+pub use place::Buffered;
 pub use split::Split;
 use std::cell::OnceCell;
 
@@ -24,6 +26,8 @@ pub enum Edited<'a> {
     Changed(Changed),
     /// To be tidied once the pruners have run.
     Split(Split),
+    /// With the copies of callees that it now calls.
+    Placed(Vec<Buffered>),
     /// The module already had an equal copy, which has taken this function's place.
     Merged,
 }
@@ -48,6 +52,18 @@ impl Editor {
                     Some(split) => return Edited::Split(split),
                     None => Changed::Nothing,
                 }
+            }
+            Plan::Place(plan) => {
+                return Edited::Placed(self.place(
+                    function,
+                    reading.uses_in_full().expect(CHECKED),
+                    plan,
+                ));
+            }
+            Plan::KeepApart => {
+                let with_buffers = reading.callee_frames().filter(|(_, frame)| frame.bytes > 0);
+                with_buffers.for_each(|(call, _)| call.never_inline());
+                Changed::Instructions
             }
             Plan::Seed(generators) => seed(function, *generators),
             Plan::Inline(calls) => inline(&reading, calls),

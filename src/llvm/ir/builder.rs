@@ -1,10 +1,10 @@
 //! Makes new instructions.
 
-use super::{Block, Call, Function, Instruction, Phi, Type, Value};
+use super::{Block, Call, Function, Instruction, Phi, Predicate, Shape, Type, Value};
 use libc::c_uint;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::{LLVMInstructionGetDebugLoc, LLVMInstructionSetDebugLoc};
-use llvm_sys::prelude::LLVMBuilderRef;
+use llvm_sys::prelude::{LLVMBuilderRef, LLVMContextRef};
 
 unsafe extern "C" {
     safe fn shim_locate(call: Call);
@@ -57,14 +57,89 @@ impl Builder {
         })
     }
 
+    fn context(&self) -> LLVMContextRef {
+        // SAFETY: every builder has a context.
+        unsafe { LLVMGetBuilderContext(self.0) }
+    }
+
+    fn integer(&self, bits: u32, value: u64) -> Value {
+        // SAFETY: the type is an integer type.
+        Value::new(unsafe { LLVMConstInt(LLVMIntTypeInContext(self.context(), bits), value, 0) })
+    }
+
+    pub fn word(&self, value: u64) -> Value {
+        self.integer(64, value)
+    }
+
+    pub fn truth(&self, value: bool) -> Value {
+        self.integer(1, value.into())
+    }
+
+    pub fn add(&self, a: Value, b: Value) -> Value {
+        assert!(a.type_of() == b.type_of() && matches!(a.type_of().shape(), Shape::Integer(_)));
+        // SAFETY: the types fit.
+        Value::new(unsafe { LLVMBuildAdd(self.0, a.raw(), b.raw(), UNNAMED) })
+    }
+
+    pub fn compare(&self, predicate: Predicate, a: Value, b: Value) -> Value {
+        assert!(a.type_of() == b.type_of());
+        assert!(matches!(a.type_of().shape(), Shape::Integer(_) | Shape::Pointer));
+        // SAFETY: the types fit.
+        Value::new(unsafe { LLVMBuildICmp(self.0, predicate, a.raw(), b.raw(), UNNAMED) })
+    }
+
+    /// An address that is `bytes` further on.
+    pub fn offset(&self, address: Value, bytes: Value) -> Value {
+        assert!(address.type_of().is_pointer() && bytes.type_of().is_integer(64));
+        let byte = self.integer(8, 0).type_of().raw();
+        // SAFETY: the types fit, and there is one index.
+        Value::new(unsafe {
+            LLVMBuildGEP2(self.0, byte, address.raw(), &mut bytes.raw(), 1, UNNAMED)
+        })
+    }
+
+    pub fn stack_bytes(&self, count: u64, alignment: u64) -> Instruction {
+        assert!(alignment.is_power_of_two());
+        // SAFETY: the builder folds no `alloca`, and the alignment is a valid one.
+        unsafe {
+            let bytes = LLVMArrayType2(self.integer(8, 0).type_of().raw(), count);
+            let slot = LLVMBuildAlloca(self.0, bytes, c"buffer".as_ptr());
+            LLVMSetAlignment(slot, alignment as c_uint);
+            Instruction(Value::new(slot))
+        }
+    }
+
+    pub fn load(&self, of: Type, address: Value) -> Value {
+        assert!(address.type_of().is_pointer() && of.is_sized());
+        // SAFETY: the types fit.
+        Value::new(unsafe { LLVMBuildLoad2(self.0, of.raw(), address.raw(), UNNAMED) })
+    }
+
+    pub fn store(&self, value: Value, address: Value) {
+        assert!(address.type_of().is_pointer() && value.type_of().is_sized());
+        // SAFETY: the types fit.
+        unsafe { LLVMBuildStore(self.0, value.raw(), address.raw()) };
+    }
+
+    pub fn zero(&self, address: Value, bytes: u64) {
+        assert!(address.type_of().is_pointer());
+        // SAFETY: the types fit.
+        unsafe {
+            LLVMBuildMemSet(
+                self.0,
+                address.raw(),
+                self.integer(8, 0).raw(),
+                self.word(bytes).raw(),
+                8,
+            )
+        };
+    }
+
     /// Reads a byte in a way that LLVM neither deletes nor moves.
     pub fn touch(&self, address: Value) {
-        assert!(address.type_of().is_pointer());
-        // SAFETY: the address is a pointer, and the builder folds no load.
-        unsafe {
-            let byte = LLVMInt8TypeInContext(LLVMGetTypeContext(address.type_of().raw()));
-            LLVMSetVolatile(LLVMBuildLoad2(self.0, byte, address.raw(), UNNAMED), 1)
-        }
+        let load = self.load(self.integer(8, 0).type_of(), address);
+        // SAFETY: the builder folds no load.
+        unsafe { LLVMSetVolatile(load.raw(), 1) }
     }
 
     fn call_as(&self, signature: Type, callee: Value, arguments: &[Value]) -> Call {

@@ -1,7 +1,10 @@
 //! A call, an invoke or a `callbr`.
 
 use super::{Function, Instruction, Type, Value, kind_of};
+use libc::c_uint;
 use llvm_sys::core::*;
+
+const WHOLE_CALL: c_uint = llvm_sys::LLVMAttributeFunctionIndex;
 
 kind_of!(Call: Instruction);
 
@@ -10,6 +13,10 @@ unsafe extern "C" {
     safe fn shim_may_return(call: Call, value: i64) -> bool;
     safe fn shim_allows_inlining(call: Call) -> bool;
     safe fn shim_always_inline(call: Call);
+    safe fn shim_never_inline(call: Call);
+    safe fn shim_argument_is_non_null(call: Call, index: usize) -> bool;
+    safe fn shim_allow_stack_and_null(call: Call);
+    fn shim_replace_with_longer(call: Call, callee: Function, last: Value);
     safe fn shim_inline(call: Call) -> bool;
 }
 
@@ -27,6 +34,7 @@ impl Traits {
     pub const MUST_TAIL: u32 = 32;
     pub const LIFETIME: u32 = 64;
     pub const ALWAYS_INLINE: u32 = 128;
+    pub const BUNDLES: u32 = 512;
     pub const COLD: u32 = 256;
 
     pub fn any(self, bits: u32) -> bool {
@@ -76,6 +84,48 @@ impl Call {
     /// Returns whether it was inlined, after which the handle must not be used again.
     pub fn inline(self) -> bool {
         shim_inline(self)
+    }
+
+    pub fn is_assembly(self) -> bool {
+        // SAFETY: this takes any value.
+        !unsafe { LLVMIsAInlineAsm(self.callee().raw()) }.is_null()
+    }
+
+    pub fn promises_non_null(self, argument: usize) -> bool {
+        shim_argument_is_non_null(self, argument)
+    }
+
+    /// Drops the marks by which it does not touch the caller's stack, and takes no null.
+    pub fn allow_stack_and_null(self) {
+        shim_allow_stack_and_null(self)
+    }
+
+    pub fn has_attribute(self, key: &str) -> bool {
+        let (start, length) = (key.as_ptr().cast(), key.len() as c_uint);
+        // SAFETY: it is a call, and the pointer and the length are one string's.
+        !unsafe { LLVMGetCallSiteStringAttribute(self.raw(), WHOLE_CALL, start, length) }.is_null()
+    }
+
+    pub fn add_attribute(self, key: &str) {
+        let (start, length) = (key.as_ptr().cast(), key.len() as c_uint);
+        // SAFETY: it is a call, and LLVM copies the string.
+        unsafe {
+            let context = self.function().module().context();
+            let attribute = LLVMCreateStringAttribute(context, start, length, start, 0);
+            LLVMAddCallSiteAttribute(self.raw(), WHOLE_CALL, attribute)
+        }
+    }
+
+    /// Calls `callee` instead, with one more argument. The handle must not be used again.
+    pub fn replace_with_longer(self, callee: Function, last: Value) {
+        let fits = self.direct_callee().is_some_and(|old| callee.extends(old));
+        assert!(fits && self.as_plain_call().is_some() && last.type_of().is_pointer());
+        // SAFETY: it is a plain call, and the arguments fit the new callee.
+        unsafe { shim_replace_with_longer(self, callee, last) }
+    }
+
+    pub fn never_inline(self) {
+        shim_never_inline(self)
     }
 
     pub fn always_inline(self) {

@@ -16,6 +16,10 @@ kind_of!(Function: Value);
 unsafe extern "C" {
     safe fn shim_is_replaceable(function: Function) -> bool;
     safe fn shim_is_optnone(function: Function) -> bool;
+    safe fn shim_is_always_inline(function: Function) -> bool;
+    safe fn shim_parameter_is_non_null(function: Function, index: usize) -> bool;
+    safe fn shim_extends(longer: Function, original: Function) -> bool;
+    fn shim_copy_with_pointer_parameter(of: Function, name: *const u8, length: usize) -> Function;
     safe fn shim_can_be_inlined(function: Function) -> bool;
     safe fn shim_instruction_count(function: Function) -> usize;
     safe fn shim_erase_if_dead(function: Function);
@@ -107,6 +111,26 @@ impl Function {
     /// Nothing in its body stops LLVM's inliner. `Call::allows_inlining` has the other conditions.
     pub fn can_be_inlined(self) -> bool {
         shim_can_be_inlined(self)
+    }
+
+    pub fn is_always_inline(self) -> bool {
+        shim_is_always_inline(self)
+    }
+
+    pub fn promises_non_null(self, parameter: usize) -> bool {
+        shim_parameter_is_non_null(self, parameter)
+    }
+
+    /// Its signature is that of `original`, with one more pointer at the end.
+    pub fn extends(self, original: Function) -> bool {
+        shim_extends(self, original)
+    }
+
+    /// A new linked copy that `extends` this function.
+    pub fn copy_with_pointer_parameter(self, name: &[u8]) -> Function {
+        assert!(!self.is_declaration());
+        // SAFETY: it has a body, and the pointer and the length are one slice's.
+        unsafe { shim_copy_with_pointer_parameter(self, name.as_ptr(), name.len()) }
     }
 
     fn linkage(self) -> LLVMLinkage {

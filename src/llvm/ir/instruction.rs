@@ -18,6 +18,8 @@ unsafe extern "C" {
     safe fn shim_constant_step(address: Instruction, step: &mut i64) -> bool;
     safe fn shim_switch_target(switch: Instruction, value: i64) -> Option<Block>;
     safe fn shim_copy_metadata(to: Instruction, from: Instruction);
+    safe fn shim_allow_null(of: Instruction);
+    fn shim_rare_branch_before(position: Instruction, condition: Value) -> Instruction;
     safe fn shim_move_before(moved: Instruction, position: Instruction);
 }
 
@@ -201,6 +203,19 @@ impl Instruction {
 
     pub fn copy_metadata(self, from: Instruction) {
         shim_copy_metadata(self, from)
+    }
+
+    /// Drops the metadata by which its result is not null.
+    pub fn allow_null(self) {
+        shim_allow_null(self)
+    }
+
+    /// Splits its block here, and puts a new block in between that runs if `condition` holds.
+    /// Returns that block's terminator.
+    pub fn rare_branch_before(self, condition: Value) -> Instruction {
+        assert!(condition.type_of().is_integer(1) && self.opcode() != Opcode::Phi);
+        // SAFETY: the condition is a truth value, and the block can be split here.
+        unsafe { shim_rare_branch_before(self, condition) }
     }
 
     pub fn move_before(self, position: Instruction) {

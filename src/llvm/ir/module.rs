@@ -86,6 +86,11 @@ impl Module {
         }
     }
 
+    pub fn pointer_type(self) -> Type {
+        // SAFETY: every context has that type.
+        Type::new(unsafe { LLVMPointerTypeInContext(self.context(), 0) })
+    }
+
     pub fn metadata_kind(self, name: &str) -> u32 {
         // SAFETY: the pointer and the length are one string's.
         unsafe {

@@ -4,6 +4,7 @@ use super::cfg::Cfg;
 use super::counts::{self, Counted};
 use super::effects::has_convention;
 use super::{Known, Reading};
+use crate::analysis::callees::Summary;
 use crate::llvm::copies;
 use crate::llvm::ir::{self, Call, Opcode, Traits};
 use crate::model::{Body, Borrower, CallFacts, Calls, Lender, Lists, Op, TooLarge};
@@ -19,17 +20,18 @@ impl Reading<'_> {
         })
     }
 
-    /// For a function that does not recurse. `increfs_result` comes from its summary.
-    pub fn body(&self, increfs_result: bool) -> Body {
+    /// For a function that does not recurse.
+    pub fn body(&self, summary: &Summary) -> Body {
         let function = self.function;
         let marked = self.known_calls().filter(|each| each.0.traits().any(Traits::ALWAYS_INLINE));
         let lends = convention::lends_result(function.name(), function.parameters().len());
-        let hands_over = increfs_result || lends && self.survey().outline.increfs > 0;
+        let hands_over = summary.increfs_result || lends && self.survey().outline.increfs > 0;
         Body {
             size: marked.fold(function.size(), |size, each| size.saturating_add(each.2.size)),
             is_one_block: function.blocks().nth(1).is_none(),
             can_be_inlined: has_convention(function) && function.can_be_inlined(),
             hands_over,
+            ..summary.body
         }
     }
 }

@@ -13,13 +13,16 @@ pub mod refops;
 mod slots;
 mod timelines;
 pub mod upstream;
+pub mod uses;
 
-use super::copies;
 use super::ir::{self, Call, Value};
+use super::{copies, frames};
 use crate::analysis::callees::Summary;
 use crate::model::{
-    Block, Branches, Calls, Function, Identity, Lender, Outline, Step, Subject, TooLarge,
+    Block, Branches, Calls, Conduct, Function, Identity, Lender, Offer, Outline, Stack, Step,
+    Subject, TooLarge, Uses,
 };
+use crate::numba::{allocators, convention, symbols};
 use cfg::Cfg;
 use counts::{Counted, Counts};
 use effects::has_convention;
@@ -27,6 +30,7 @@ use refops::{Refop, Refops};
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 use timelines::Timelines;
+use uses::{Maker, UsesInFull};
 
 pub type Summaries = FxHashMap<ir::Function, Summary>;
 
@@ -37,6 +41,32 @@ pub struct Known {
     pub summaries: Summaries,
     /// From the callers that are done.
     pub holders: FxHashMap<ir::Function, Holders>,
+    pub frames: FxHashMap<ir::Function, Frame>,
+    /// Of the callees whose temporaries are placed.
+    pub conducts: FxHashMap<ir::Function, Conduct>,
+    /// The new copies that have yet to use their buffer.
+    pub buffers: FxHashMap<ir::Function, Offer>,
+}
+
+impl Known {
+    /// Takes an unused function out of the module.
+    pub fn erase(&mut self, function: ir::Function) {
+        self.summaries.remove(&function);
+        self.holders.remove(&function);
+        self.frames.remove(&function);
+        self.conducts.remove(&function);
+        function.erase_if_dead();
+    }
+}
+
+/// What a call of a function means for the stack.
+#[derive(Clone, Copy, Default)]
+pub struct Frame {
+    /// For its temporaries and those of its deepest chain of callees.
+    pub bytes: u64,
+    /// It or a callee runs code that we cannot see, which may call any function again.
+    pub reenters: bool,
+    pub is_recursive: bool,
 }
 
 /// Some calls of one function, and the parameters that all of them hold.
@@ -55,6 +85,7 @@ pub struct Reading<'a> {
     branches: OnceCell<(Branches, Cfg)>,
     calls: OnceCell<(Calls, Vec<Call>)>,
     lender: OnceCell<Result<(Lender, Vec<Call>), TooLarge>>,
+    uses: OnceCell<Result<UsesInFull, TooLarge>>,
 }
 
 /// What one quick look at each call shows.
@@ -62,6 +93,9 @@ pub struct Reading<'a> {
 struct Survey {
     outline: Outline,
     with_decrefs: Vec<ir::Block>,
+    calls_allocator: bool,
+    /// It calls through a pointer, or into Python.
+    reenters: bool,
     /// The calls of functions that the module defines, other than refops.
     calls: Vec<(Call, ir::Function)>,
 }
@@ -69,7 +103,17 @@ struct Survey {
 impl<'a> Reading<'a> {
     pub fn new(function: ir::Function, known: &'a Known) -> Reading<'a> {
         let (survey, counts, timelines, branches, calls, lender) = Default::default();
-        Reading { function, known, survey, counts, timelines, branches, calls, lender }
+        Reading {
+            function,
+            known,
+            uses: OnceCell::new(),
+            survey,
+            counts,
+            timelines,
+            branches,
+            calls,
+            lender,
+        }
     }
 
     fn survey(&self) -> &Survey {
@@ -84,10 +128,16 @@ impl<'a> Reading<'a> {
                         survey.outline.releases_null |= call.arguments().any(may_be_null_constant);
                         survey.with_decrefs.push(call.block());
                     }
-                    None => {
-                        let callee = call.callee().as_function().filter(|it| !it.is_declaration());
-                        survey.calls.extend(callee.map(|callee| (call, callee)))
-                    }
+                    None => match call.callee().as_function() {
+                        Some(callee) if callee.is_declaration() => {
+                            let (name, arguments) = (callee.name(), call.arguments().len());
+                            survey.calls_allocator |=
+                                allocators::allocator(name, arguments).is_some();
+                            survey.reenters |= symbols::calls_python(name);
+                        }
+                        Some(callee) => survey.calls.push((call, callee)),
+                        None => survey.reenters |= !call.is_assembly(),
+                    },
                 }
             }
             survey.with_decrefs.dedup();
@@ -98,6 +148,26 @@ impl<'a> Reading<'a> {
     /// With repeats.
     pub fn callees(&self) -> impl Iterator<Item = ir::Function> {
         self.survey().calls.iter().map(|&(_, callee)| callee)
+    }
+
+    /// Its calls of functions that the module defines, each with what is known of its frame.
+    pub fn callee_frames(&self) -> impl Iterator<Item = (Call, Frame)> {
+        let frame = |callee| self.known.frames.get(callee).copied().unwrap_or_default();
+        self.survey().calls.iter().map(move |(call, callee)| (*call, frame(callee)))
+    }
+
+    /// Its callees' frames must be known, unless it `is_recursive`.
+    pub fn frame(&self, is_recursive: bool) -> Frame {
+        let Stack { own, below, .. } = self.stack();
+        Frame { bytes: own.saturating_add(below), reenters: self.reenters(), is_recursive }
+    }
+
+    fn reenters(&self) -> bool {
+        self.survey().reenters || self.callee_frames().any(|each| each.1.reenters)
+    }
+
+    pub fn uses_in_full(&self) -> Result<&UsesInFull, TooLarge> {
+        self.uses.get_or_init(|| uses::read(self.function, self.known)).as_ref().map_err(|&why| why)
     }
 
     pub fn counts(&self) -> Result<&Counts, TooLarge> {
@@ -170,5 +240,48 @@ impl Subject for Reading<'_> {
 
     fn lender(&self) -> Result<&Lender, TooLarge> {
         Ok(&self.lender_in_full()?.0)
+    }
+
+    fn may_allocate(&self) -> bool {
+        let offers = |callee| self.known.conducts.get(&callee).is_some_and(|it| it.offer.is_some());
+        self.survey().calls_allocator || self.callees().any(offers)
+    }
+
+    fn uses(&self) -> Result<&Uses, TooLarge> {
+        Ok(&self.uses_in_full()?.uses)
+    }
+
+    fn stack(&self) -> Stack {
+        let frame = self.known.frames.get(&self.function);
+        Stack {
+            own: frames::buffer_bytes(self.function),
+            below: self.callee_frames().map(|each| each.1.bytes).max().unwrap_or(0),
+            may_recurse: frame.is_none_or(|frame| frame.is_recursive)
+                || self.reenters()
+                || self.function.is_always_inline(),
+        }
+    }
+
+    fn can_take_buffer(&self) -> bool {
+        let function = self.function;
+        !convention::lends_result(function.name(), function.parameters().len())
+            && !function.is_optnone()
+            && function.can_be_inlined()
+    }
+
+    fn buffer(&self) -> Option<&Offer> {
+        self.known.buffers.get(&self.function)
+    }
+
+    fn growth_to_place(&self, allocation: usize) -> usize {
+        const AT_THE_SITE: usize = 16;
+        match self.uses_in_full().map(|read| &read.allocations[allocation].maker) {
+            // The calls of one callee share one copy of it.
+            Ok(Maker::Callee(callee, _)) => {
+                let size = self.known.summaries.get(callee).map_or(0, |it| it.body.size);
+                AT_THE_SITE + size / callee.users().take(64).count().max(1)
+            }
+            _ => AT_THE_SITE,
+        }
     }
 }

@@ -60,7 +60,14 @@ impl Pointers {
         Ok(id)
     }
 
-    fn unwrap(&self, (mut value, mut offset): Pointer) -> Result<Pointer, TooLarge> {
+    /// An id that stands for nothing in the IR.
+    pub fn unnamed(&mut self) -> Val {
+        self.all.push(self.all[NULL]);
+        Val::new(self.all.len() - 1)
+    }
+
+    /// The value in which a pointer first appears.
+    pub fn unwrap(&self, (mut value, mut offset): Pointer) -> Result<Pointer, TooLarge> {
         for _ in 0..LONGEST_CHAIN {
             match value.as_instruction() {
                 Some(inst) if inst.opcode() == Opcode::ExtractValue => {

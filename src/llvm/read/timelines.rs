@@ -4,12 +4,15 @@ use super::addresses::Addresses;
 use super::refops::{Refop, Refops};
 use super::slots::is_memset;
 use crate::llvm::ir::{self, Call, Instruction, Opcode, Traits, Value};
-use crate::model::{Id, NULL, Step, Val};
+use crate::model::{Id, NULL, StaleUse, Step, Val};
 use crate::numba::{convention, layout};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many values we pass in search of an address's array, for each instruction.
 const SEARCH: usize = 32;
+
+/// How many instructions of later blocks we search for a read of a released array.
+const BEYOND: usize = 512;
 
 #[derive(Default)]
 pub struct Timelines {
@@ -23,6 +26,13 @@ pub struct Timelines {
 enum Array {
     Counted(Value),
     StoredAt(Value, i64),
+}
+
+/// The arrays that some instructions may point into.
+#[derive(Default)]
+struct Touched {
+    arrays: FxHashSet<Array>,
+    traced: FxHashSet<Value>,
 }
 
 struct Reader {
@@ -51,7 +61,7 @@ pub fn read(function: ir::Function, blocks: impl Iterator<Item = ir::Block>) -> 
             }
             insts.push(inst);
         }
-        reader.find_later_reads(block, &mut steps, &insts);
+        reader.find_stale_uses(block, &mut steps, &insts);
         found.steps.push(steps);
         found.insts.push(insts);
     }
@@ -86,7 +96,7 @@ impl Reader {
             return match refop {
                 Refop::Incref => Some(Step::Incref(value)),
                 Refop::Decref => {
-                    (value != NULL).then_some(Step::Decref { value, read_later: false })
+                    (value != NULL).then_some(Step::Decref { value, stale: StaleUse::None })
                 }
             };
         }
@@ -116,32 +126,61 @@ impl Reader {
             && !is_named(convention::EXCINFO)
     }
 
-    /// Sets `read_later` where it matters: on a decref that a call would stop.
-    fn find_later_reads(&self, block: ir::Block, steps: &mut [Step], insts: &[Instruction]) {
+    /// It matters only in a block without an incref.
+    fn find_stale_uses(&self, block: ir::Block, steps: &mut [Step], insts: &[Instruction]) {
         let is_decref = |step: &Step| matches!(step, Step::Decref { .. });
         let Some(first) = steps.iter().position(is_decref) else { return };
-        if !steps[first..].contains(&Step::Call)
+        if steps[first..].iter().all(is_decref)
             || steps.iter().any(|it| matches!(it, Step::Incref(_)))
         {
             return;
         }
-        let (mut read, mut seen) = (FxHashSet::default(), FxHashSet::default());
+        let (mut read, mut written) = (Touched::default(), Touched::default());
         let mut at = steps.len();
         for inst in std::iter::successors(Some(block.terminator()), |inst| inst.previous()) {
             at -= usize::from(insts[at - 1] == inst);
-            match steps.get_mut(at) {
-                Some(Step::Decref { read_later, .. }) if insts[at] == inst => {
-                    *read_later = self.names(inst.operand(0)).any(|array| read.contains(&array))
+            match (steps.get_mut(at), inst.opcode()) {
+                (Some(Step::Decref { stale, .. }), _) if insts[at] == inst => {
+                    let meminfo = inst.operand(0);
+                    *stale = match [&read, &written].map(|touched| self.is_among(meminfo, touched))
+                    {
+                        [_, true] if self.is_read_after(block, meminfo) => StaleUse::Beyond,
+                        [false, false] => StaleUse::None,
+                        _ => StaleUse::InBlock,
+                    }
                 }
-                _ if matches!(inst.opcode(), Opcode::Load | Opcode::Store | Opcode::Call) => {
-                    self.trace(inst.operands().collect(), &mut seen, &mut read)
-                }
+                (_, Opcode::Load) => self.trace(inst, &mut read),
+                (_, Opcode::Store | Opcode::Call) => self.trace(inst, &mut written),
                 _ => {}
             }
             if at == first {
                 break;
             }
         }
+    }
+
+    /// Whether a block soon after `block` loads from the array, before it is made anew.
+    fn is_read_after(&self, block: ir::Block, meminfo: Value) -> bool {
+        let home = meminfo.as_instruction().map(Instruction::block);
+        let (mut blocks, mut read, mut left) = (vec![block], Touched::default(), BEYOND);
+        for at in 0..SEARCH {
+            let Some(&from) = blocks.get(at) else { break };
+            for next in from.successors().take(SEARCH).filter(|&next| Some(next) != home) {
+                if !blocks.contains(&next) {
+                    blocks.push(next);
+                    let insts = next.instructions().take(left).inspect(|_| left -= 1);
+                    insts
+                        .filter(|it| it.opcode() == Opcode::Load)
+                        .for_each(|it| self.trace(it, &mut read));
+                }
+            }
+        }
+        self.is_among(meminfo, &read)
+    }
+
+    fn is_among(&self, meminfo: Value, touched: &Touched) -> bool {
+        !touched.arrays.is_empty()
+            && self.names(meminfo).any(|array| touched.arrays.contains(&array))
     }
 
     /// The arrays that a `MemInfo` may belong to.
@@ -153,13 +192,9 @@ impl Reader {
         })
     }
 
-    /// Adds the arrays into which `values` may point, as pointers or as integers.
-    fn trace(
-        &self,
-        mut values: Vec<Value>,
-        seen: &mut FxHashSet<Value>,
-        read: &mut FxHashSet<Array>,
-    ) {
+    /// Adds the arrays into which the operands of `user` may point, as pointers or as integers.
+    fn trace(&self, user: Instruction, Touched { arrays: read, traced: seen }: &mut Touched) {
+        let mut values: Vec<Value> = user.operands().collect();
         use Opcode::*;
         for _ in 0..SEARCH + values.len() {
             let Some(value) = values.pop() else { return };

@@ -1,0 +1,175 @@
+//! Gives objects their buffers.
+
+use super::Editor;
+use crate::llvm::frames::{BUFFER, FALLBACK};
+use crate::llvm::ir::{self, Builder, Call, Instruction, Predicate, Value};
+use crate::llvm::read::refops::Refops;
+use crate::llvm::read::uses::{Made, Maker, UsesInFull};
+use crate::model::{Home, Offer, Placement, Stack, Storage, names};
+use crate::numba::layout;
+use std::ffi::CStr;
+
+/// Numba runs no pass after ours, so these turn the buffers into registers where they can.
+const TIDY: &CStr = c"simplifycfg,sroa,jump-threading,instsimplify,dse,simplifycfg";
+/// A list's items come into view only once the loops over it are unrolled.
+const UNROLL: &CStr = c"sroa,instcombine<no-verify-fixpoint>,gvn,simplifycfg,\
+    loop(indvars,loop-unroll-full),instcombine<no-verify-fixpoint>,simplifycfg,\
+    sroa,gvn,instcombine<no-verify-fixpoint>,simplifycfg,adce";
+
+/// How much of a buffer of variable size is zeroed. To LLVM, reading fresh stack is undefined, and
+/// it may see such a read in an object that is small enough for registers. On the heap it is not.
+const ZEROED: u64 = 64;
+
+/// A new copy of a callee, which takes a buffer as its last parameter and is still to use it.
+pub struct Buffered {
+    pub original: ir::Function,
+    pub copy: ir::Function,
+    pub offer: Offer,
+    /// The module had it already.
+    pub is_finished: bool,
+}
+
+impl Editor {
+    pub(super) fn place(
+        &self,
+        function: ir::Function,
+        read: &UsesInFull,
+        plan: &Placement,
+    ) -> Vec<Buffered> {
+        function.calls().for_each(Call::allow_stack_and_null);
+        function.instructions().for_each(Instruction::allow_null);
+        // The decrefs of a list with a destructor are about to become calls of that.
+        let made = plan.homes.iter().map(|home| &read.allocations[home.allocation]);
+        let lists: Vec<Value> =
+            made.filter(|it| it.maker.destructor().is_some()).map(|it| **it.call).collect();
+        let guarded = plan.guarded.iter().map(|&at| read.refops[at]);
+        guarded.filter(|refop| !lists.contains(&refop.operand(0))).for_each(guard);
+
+        let (mut copies, mut has_lists) = (Vec::new(), false);
+        for home in &plan.homes {
+            let made = &read.allocations[home.allocation];
+            let buffer = next_buffer(function, made.call, home);
+            match &made.maker {
+                Maker::Callee(callee, offer) => {
+                    let copy = self.buffered_copy(*callee, offer);
+                    made.call.replace_with_longer(copy.copy, buffer);
+                    copies.push(copy);
+                }
+                Maker::Allocator { size, destructor } if size.as_integer().is_some() => {
+                    has_lists |= destructor.is_some();
+                    destructor.inspect(|&destructor| destroy_in_place(made, destructor, buffer));
+                    Builder::before(*made.call).zero(buffer, home.capacity);
+                    let failed = Builder::before(*made.call).truth(false);
+                    redirect(made, buffer, failed);
+                    made.call.replace_uses(made.call.type_of().null());
+                    made.call.erase();
+                }
+                Maker::Allocator { size, .. } => keep_fallback(made, *size, buffer, home.capacity),
+            }
+        }
+        function.optimise(if has_lists { UNROLL } else { TIDY });
+        copies
+    }
+
+    fn buffered_copy(&self, original: ir::Function, offer: &Offer) -> Buffered {
+        let suffix = names::buffer_suffix(offer);
+        let name = names::with_suffix(&self.full_name(original), suffix.as_bytes());
+        let twin = original.module().named(&name).and_then(Value::as_function);
+        let twin = twin.filter(|twin| twin.is_linked_copy() && twin.extends(original));
+        let copy = twin.unwrap_or_else(|| original.copy_with_pointer_parameter(&name));
+        Buffered { original, copy, offer: offer.clone(), is_finished: twin.is_some() }
+    }
+}
+
+/// The buffer whose turn it is when `call` runs.
+fn next_buffer(function: ir::Function, call: Call, home: &Home) -> Value {
+    let entry = Builder::before(function.blocks().next().expect("it has a body").first());
+    let here = Builder::before(*call);
+    let start = match home.storage {
+        Storage::Frame => {
+            let slot = entry.stack_bytes(home.bytes(), Stack::ALIGNMENT);
+            slot.set_tag(function.module().metadata_kind(BUFFER), home.bytes() as usize);
+            *slot
+        }
+        Storage::Caller(offset) => {
+            let buffer = function.parameters().last().expect("the copy has a buffer");
+            here.offset(buffer, here.word(offset))
+        }
+    };
+    if home.buffers == 1 {
+        return start;
+    }
+    let turn = *entry.stack_bytes(8, 8);
+    entry.store(entry.word(0), turn);
+    let offset = here.load(here.word(0).type_of(), turn);
+    let is_last =
+        here.compare(Predicate::LLVMIntEQ, offset, here.word(home.bytes() - home.capacity));
+    let following = here.add(offset, here.word(home.capacity));
+    here.store(here.select(is_last, here.word(0), following), turn);
+    here.offset(start, offset)
+}
+
+/// Replaces what the code asks of a new `MemInfo`: its data, and whether it is null.
+fn redirect(made: &Made, data: Value, failed: Value) {
+    for &fetch in &made.fetches {
+        fetch.replace_uses(data);
+        fetch.erase();
+    }
+    for &test in &made.tests {
+        let builder = Builder::before(test);
+        let wanted = builder.truth(test.predicate() == Some(Predicate::LLVMIntEQ));
+        test.replace_uses(builder.compare(Predicate::LLVMIntEQ, failed, wanted));
+        test.erase();
+    }
+}
+
+/// Runs a list's destructor where its one reference is released.
+fn destroy_in_place(made: &Made, destructor: ir::Function, data: Value) {
+    let refops = Refops::new(made.call.function());
+    let decrefs =
+        made.call.users().filter_map(Value::as_call).filter(|&it| refops.of(it).is_some());
+    for decref in decrefs.collect::<Vec<_>>() {
+        let call = Builder::before(*decref).call(destructor, &[data]);
+        decref.erase();
+        call.inline();
+    }
+}
+
+/// Keeps the call of the allocator for the sizes that do not fit.
+fn keep_fallback(made: &Made, size: Value, buffer: Value, capacity: u64) {
+    let (call, null) = (made.call, made.call.type_of().null());
+    let (rest, builder) = (call.next().expect("it is no terminator"), Builder::before(*call));
+    builder.zero(buffer, ZEROED.min(capacity));
+    let too_large = builder.compare(Predicate::LLVMIntUGT, size, builder.word(capacity));
+    let small = call.block();
+    let large_end = call.rare_branch_before(too_large);
+    call.move_before(large_end);
+    call.add_attribute(FALLBACK);
+
+    let join = Builder::at_top(rest.block());
+    let no = join.truth(false);
+    let [meminfo, data, failed] = [null, buffer, no].map(|value| {
+        let phi = join.phi(value.type_of());
+        phi.add_incoming(small, value);
+        phi
+    });
+    redirect(made, **data, **failed);
+    call.replace_uses(**meminfo);
+
+    // On failure there is no header to read, and the buffer stands in for the unused data.
+    let large = Builder::before(large_end);
+    let is_null = large.compare(Predicate::LLVMIntEQ, **call, null);
+    let field = large.offset(**call, large.word(layout::MEMINFO_DATA as u64));
+    let fetched = large.load(null.type_of(), large.select(is_null, buffer, field));
+    [(meminfo, **call), (data, fetched), (failed, is_null)]
+        .into_iter()
+        .for_each(|(phi, value)| phi.add_incoming(large_end.block(), value));
+}
+
+/// A call costs more than a test, and ends LLVM's knowledge of memory.
+fn guard(refop: Call) {
+    let meminfo = refop.operand(0);
+    let test =
+        Builder::before(*refop).compare(Predicate::LLVMIntNE, meminfo, meminfo.type_of().null());
+    refop.move_before(refop.rare_branch_before(test));
+}

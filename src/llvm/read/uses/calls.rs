@@ -1,0 +1,205 @@
+//! What each call does with its pointers, and which calls make a new object.
+
+use super::{Read, Reader};
+use crate::llvm::frames::FALLBACK;
+use crate::llvm::ir::{self, Call, Opcode, Shape, Traits, Value};
+use crate::llvm::read::Known;
+use crate::llvm::read::effects::{helper_of, is_conventional, returns_reference};
+use crate::llvm::read::refops::Refop;
+use crate::model::{Action, Conduct, Offer, Size, Stack, Usage, Val};
+use crate::numba::allocators::{self, Allocator};
+use crate::numba::{Helper, layout};
+use std::collections::BTreeMap;
+
+/// How a call makes its object.
+#[derive(Clone)]
+pub enum Maker {
+    /// One of Numba's allocators, with a destructor if the object needs one.
+    Allocator {
+        size: Value,
+        destructor: Option<ir::Function>,
+    },
+    Callee(ir::Function, Offer),
+}
+
+impl Maker {
+    pub fn size(&self) -> Size {
+        match self {
+            Maker::Allocator { size, .. } => {
+                size.as_integer().map_or(Size::Variable, |bytes| Size::Constant(bytes as u64))
+            }
+            Maker::Callee(_, offer) => Size::Offered(offer.bytes),
+        }
+    }
+
+    pub fn destructor(&self) -> Option<ir::Function> {
+        match self {
+            Maker::Allocator { destructor, .. } => *destructor,
+            Maker::Callee(..) => None,
+        }
+    }
+}
+
+/// `None` if the call makes no object that could live in a buffer.
+pub fn maker(call: Call, known: &Known) -> Option<Maker> {
+    let callee = call.direct_callee().filter(|_| call.opcode() == Opcode::Call)?;
+    if let Some(offer) = known.conducts.get(&callee).and_then(|conduct| conduct.offer.as_ref()) {
+        let can_change =
+            returns_reference(call) && !call.traits().any(Traits::MUST_TAIL | Traits::BUNDLES);
+        return can_change.then(|| Maker::Callee(callee, offer.clone()));
+    }
+    let allocator = allocators::allocator(callee.name(), call.arguments().len())?;
+    let size = call.operand(0);
+    let is_usual = callee.is_declaration()
+        && call.type_of() == callee.module().pointer_type()
+        && size.type_of().is_integer(64)
+        && !call.has_attribute(FALLBACK)
+        && !call.traits().any(Traits::MUST_TAIL);
+    let destructor = match allocator {
+        Allocator::Plain => None,
+        Allocator::Aligned => {
+            let alignment = call.operand(1).as_integer()? as u64;
+            (Stack::ALIGNMENT.checked_rem(alignment)? == 0).then_some(None)?
+        }
+        Allocator::Resizable => {
+            let destructor = call.operand(1).as_function().filter(|&it| is_list_destructor(it))?;
+            Some(destructor).filter(|destructor| destructor.size() > 1)
+        }
+    };
+    is_usual.then_some(Maker::Allocator { size, destructor })
+}
+
+fn is_list_destructor(function: ir::Function) -> bool {
+    allocators::is_list_destructor(function.name())
+        && function.parameters().map(Value::type_of).eq([function.module().pointer_type()])
+        && function.can_be_inlined()
+}
+
+/// Whether a call at most reads and writes numbers through its pointers, and reads what they hold.
+pub fn only_reads_through(call: Call) -> bool {
+    matches!(call.type_of().shape(), Shape::Integer(..=32) | Shape::Other)
+        && (matches!(helper_of(call), Some(Helper::Inert | Helper::EntersPython))
+            || allocators::only_looks_up(call.callee().name()))
+}
+
+/// Whether this is a gather or a scatter of numbers.
+pub fn is_lane_access(user: Value) -> bool {
+    user.as_plain_call().is_some_and(|call| {
+        let numbers = match call.callee().name() {
+            name if name.starts_with(b"llvm.masked.gather.") => call.type_of(),
+            name if name.starts_with(b"llvm.masked.scatter.") => call.operand(0).type_of(),
+            _ => return false,
+        };
+        matches!(numbers.shape(), Shape::Vector(lane) if !lane.is_pointer())
+    })
+}
+
+/// Whether a call is one of LLVM's own that only reads or writes through its pointers.
+fn is_memory_access(call: Call) -> bool {
+    let starts: [&[u8]; 5] = [
+        b"llvm.mem",
+        b"llvm.masked.load.",
+        b"llvm.masked.store.",
+        b"llvm.lifetime.",
+        b"llvm.prefetch",
+    ];
+    starts.iter().any(|start| call.callee().name().starts_with(start))
+}
+
+impl Reader<'_> {
+    pub(super) fn read_call(&mut self, call: Call) -> Read {
+        if let Some(refop) = self.refops.of(call) {
+            return self.read_refop(call, refop);
+        }
+        let maker = maker(call, self.known);
+        if let Some(maker @ Maker::Allocator { .. }) = maker {
+            let meminfo = self.pointer(**call, 0)?;
+            let at = self.allocate(call, maker, meminfo);
+            self.allocators.insert(**call, at);
+            return self.lose_integers(*call);
+        }
+        if layout::is_data_getter(call.callee().name())
+            && call.opcode() == Opcode::Call
+            && call.argument_count() == 1
+            && self.fetch_data(*call, call.operand(0))?
+        {
+            return Ok(());
+        }
+        // A frame is gone before such a callee runs.
+        let outlives_frame = call.traits().any(Traits::MUST_TAIL);
+        let callee = call.direct_callee().filter(|_| !outlives_frame);
+        match callee.and_then(|callee| self.known.conducts.get(&callee)) {
+            Some(conduct) => self.read_known_call(call, conduct, maker),
+            None if (only_reads_through(call) || is_memory_access(call)) && !outlives_frame => {
+                self.read_access(call)
+            }
+            None => call.operands().try_for_each(|each| self.use_all(each, Usage::Escape)),
+        }
+    }
+
+    fn read_refop(&mut self, call: Call, refop: Refop) -> Read {
+        let value = self.pointer(call.operand(0), 0)?;
+        self.act(Action::Use(
+            value,
+            if refop == Refop::Decref { Usage::Decref } else { Usage::Borrow },
+        ));
+        if call.promises_non_null(0) {
+            self.act(Action::Use(value, Usage::PromiseNonNull));
+        }
+        self.found.uses.refops.push((self.block, value));
+        self.found.refops.push(call);
+        call.arguments().skip(1).try_for_each(|each| self.use_all(each, Usage::Escape))
+    }
+
+    fn read_access(&mut self, call: Call) -> Read {
+        for argument in call.arguments() {
+            self.use_all(argument, Usage::Inspect)?;
+            if only_reads_through(call)
+                && let Some(held) = self.any_place(self.addresses.root(argument))
+            {
+                self.act(Action::Use(held, Usage::Borrow));
+            }
+        }
+        Ok(())
+    }
+
+    fn read_known_call(&mut self, call: Call, conduct: &Conduct, maker: Option<Maker>) -> Read {
+        // What each offset of the result may hold.
+        let mut result = BTreeMap::<i64, Vec<Val>>::new();
+        // The callee uses its arguments while it fills the new object.
+        if let Some(maker @ Maker::Callee(_, offer)) = &maker {
+            let meminfo = self.pointers.unnamed();
+            let at = self.allocate(call, maker.clone(), meminfo);
+            for &(offset, part) in &offer.parts {
+                let parts = self.found.uses.allocations[at].parts;
+                result.entry(offset).or_default().push(parts[part as usize]);
+            }
+        }
+        self.lose_integers(*call)?;
+        for (at, argument) in call.operands().enumerate() {
+            let Some(fate) = conduct.fates.get(at).filter(|_| at < call.arguments().len()) else {
+                self.use_all(argument, Usage::Escape)?;
+                continue;
+            };
+            for (_, value) in self.inside(argument)? {
+                let usages = [
+                    (true, Usage::Borrow),
+                    (fate.stored, Usage::Store),
+                    (
+                        fate.escapes || !fate.returned.is_empty() && !is_conventional(call),
+                        Usage::Escape,
+                    ),
+                    (fate.inspected || fate.promised_non_null, Usage::Inspect),
+                    (call.promises_non_null(at), Usage::PromiseNonNull),
+                ];
+                let happen = usages.into_iter().filter(|usage| usage.0);
+                happen.for_each(|(_, usage)| self.act(Action::Use(value, usage)));
+                fate.returned.iter().for_each(|&at| result.entry(at).or_default().push(value));
+            }
+        }
+        for (offset, values) in result {
+            self.store(self.addresses.of(call.operand(0)), offset, values);
+        }
+        Ok(())
+    }
+}

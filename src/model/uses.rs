@@ -1,0 +1,134 @@
+//! Where a function's pointers go, whether they are counted or not. It tells which objects never
+//! leave their frame.
+//!
+//! Here a `Val` is a pointer with all that are offsets from it, an integer made from a pointer, or a
+//! place in a stack slot. The reader has already replaced each call by what its callee does.
+
+use super::{Block, Lists, Move, Val};
+
+pub struct Uses {
+    pub successors: Lists<Block>,
+    /// The reachable blocks, successors first.
+    pub postorder: Vec<Block>,
+    /// By `Block`, in order.
+    pub actions: Vec<Vec<Action>>,
+    /// By `Block`: the moves into the phis of its successors, sorted by successor.
+    pub moves: Vec<Vec<(Block, Move)>>,
+    pub value_count: usize,
+    /// The pointers in each parameter.
+    pub parameters: Vec<Vec<Val>>,
+    pub allocations: Vec<Allocation>,
+    /// Each refop's block and operand.
+    pub refops: Vec<(Block, Val)>,
+}
+
+impl Uses {
+    pub fn moves_on(&self, from: Block, to: Block) -> impl Iterator<Item = Move> {
+        let later = &self.moves[from][self.moves[from].partition_point(|each| each.0 < to)..];
+        later.iter().take_while(move |each| each.0 == to).map(|each| each.1)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// By its index in `Uses::allocations`.
+    Allocate(usize),
+    /// From here on the value is one of the others.
+    Assign(Val, Vec<Val>),
+    Use(Val, Usage),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Usage {
+    Decref,
+    /// It is increfed, or is given to a callee that at most counts it and reads its data.
+    Borrow,
+    /// It is read or written through, or compared. That works on data, but not on a null `MemInfo`.
+    Inspect,
+    /// An attribute says that it is not null.
+    PromiseNonNull,
+    /// It is at this offset in the result when the function returns.
+    Return(i64),
+    /// It is written to memory that we do not follow.
+    Store,
+    /// It goes to a callee that may keep it, or into an operation that we do not follow.
+    Escape,
+}
+
+/// A call that makes a new object.
+#[derive(Clone, Debug)]
+pub struct Allocation {
+    pub block: Block,
+    /// The object's two pointers, by `Part`.
+    pub parts: [Val; 2],
+    pub size: Size,
+    /// Its last decref runs a destructor that releases what it holds.
+    pub has_destructor: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    MemInfo,
+    Data,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Size {
+    Constant(u64),
+    /// Known only at run time.
+    Variable,
+    /// The callee makes it, and can do so in a buffer of this many bytes.
+    Offered(u64),
+}
+
+/// What a function does with the pointers that it is given, and with the objects that it returns.
+#[derive(Clone, Debug, Default)]
+pub struct Conduct {
+    /// By parameter.
+    pub fates: Vec<Fate>,
+    pub offer: Option<Offer>,
+}
+
+/// All that may happen to a pointer.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Fate {
+    pub stored: bool,
+    pub escapes: bool,
+    pub inspected: bool,
+    pub promised_non_null: bool,
+    /// The offsets in the result that may hold it.
+    pub returned: Vec<i64>,
+}
+
+/// A function could make its result in its caller's buffer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Offer {
+    pub bytes: u64,
+    /// The offsets in the result that would then hold null, or point into the buffer. Sorted.
+    pub parts: Vec<(i64, Part)>,
+}
+
+/// The stack that a function's temporaries have taken, in bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stack {
+    pub own: u64,
+    /// Along its deepest chain of callees.
+    pub below: u64,
+    /// It may have many frames at once, or it is always inlined, perhaps into a function that may.
+    pub may_recurse: bool,
+}
+
+impl Stack {
+    /// For the temporaries of one function.
+    pub const FRAME: u64 = 8 << 10;
+    /// For those of a function and any chain of its callees.
+    pub const CHAIN: u64 = 16 << 10;
+    /// Of every buffer.
+    pub const ALIGNMENT: u64 = 32;
+
+    /// How much more it may take.
+    pub fn room(self) -> u64 {
+        let allowed = Stack::FRAME.min(Stack::CHAIN.saturating_sub(self.below));
+        if self.may_recurse { 0 } else { allowed.saturating_sub(self.own) }
+    }
+}

@@ -1,0 +1,30 @@
+//! The allocators whose objects can live in a frame instead. Each takes the size first.
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Allocator {
+    /// For strings.
+    Plain,
+    /// For arrays. Its second argument is the alignment.
+    Aligned,
+    /// For lists. Its second argument is a destructor, which takes the data.
+    Resizable,
+}
+
+pub fn allocator(name: &[u8], arguments: usize) -> Option<Allocator> {
+    match (name, arguments) {
+        (b"NRT_MemInfo_alloc", 1) => Some(Allocator::Plain),
+        (b"NRT_MemInfo_alloc_aligned", 2) => Some(Allocator::Aligned),
+        (b"NRT_MemInfo_new_varsize_dtor", 2) => Some(Allocator::Resizable),
+        _ => None,
+    }
+}
+
+/// It releases a list's items, and does nothing else.
+pub fn is_list_destructor(name: &[u8]) -> bool {
+    name.starts_with(b".dtor.list.")
+}
+
+/// It compares the key that it is pointed to, and keeps nothing of it.
+pub fn only_looks_up(name: &[u8]) -> bool {
+    matches!(name, b"numba_dict_lookup" | b"numba_set_contains")
+}

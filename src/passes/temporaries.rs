@@ -1,0 +1,251 @@
+//! Keeps in the frame each object that never leaves it. Its `MemInfo` is null, so nothing counts it.
+//!
+//! ```text
+//!   m = alloc(size)           m    = size <= 512 ? null   : alloc(size)
+//!   data = m.data        ⇒    data = size <= 512 ? buffer : m.data
+//!   decref m                  if m: decref m
+//! ```
+//!
+//! If an old object may still be in use when the next is made, as in `y = y + dt * k`, a few buffers
+//! take turns. If a callee makes the object, a copy of the callee is given the buffer.
+
+use super::{Input, Modes, PRUNERS, Pass, Sweep};
+use crate::analysis::escape;
+use crate::analysis::frequency::{self, Frequencies};
+use crate::model::{
+    Action, Budget, Conduct, Fate, Home, Offer, Origins, Part, Placement, Plan, Reason, Size,
+    Stack, Stay, Storage, Usage, Uses, origin,
+};
+
+pub const PASS: Pass =
+    Pass { name: "temporaries", sweep: Sweep::Place, modes: Modes::Flow, plan, then: PRUNERS };
+
+/// The buffer for an object whose size is known only at run time: the first of these at which the
+/// function's temporaries all fit.
+const CAPACITIES: [u64; 3] = [512, 256, 128];
+const LARGEST_CONSTANT: u64 = 2048;
+const LARGEST_OFFER: u64 = 2048;
+const MOST_BUFFERS: i32 = 4;
+/// Each takes two bits of `Origins`.
+const MOST_ALLOCATIONS: usize = 64;
+const MOST_GUARDS: usize = 256;
+
+/// An allocation that could leave the heap, given the room.
+#[derive(Clone)]
+struct Candidate {
+    /// Its capacity and storage are still to be chosen.
+    home: Home,
+    size: Size,
+    /// Where it is in the result, if it is returned.
+    returned: Vec<(i64, Part)>,
+}
+
+/// What can be said of each allocation without regard to room.
+struct Findings<'a> {
+    uses: &'a Uses,
+    frequencies: Frequencies,
+    reach: Vec<Origins>,
+    /// Each allocation with its verdict, the most frequent first.
+    verdicts: Vec<(usize, Result<Candidate, Stay>)>,
+}
+
+fn plan(input: &Input) -> Result<Plan, Reason> {
+    let findings = find(input)?;
+    let homes: Vec<Home> =
+        settle(input, &findings).into_iter().filter_map(|it| it.1.ok()).collect();
+    if homes.is_empty() {
+        return Err(Reason::NothingToDo);
+    }
+    let guarded = guards(&findings, &homes, &input.work.budget_for_uses(findings.uses))?;
+    Ok(Plan::Place(Placement { homes, reach: findings.reach, guarded }))
+}
+
+/// Why each allocation stays on the heap, by its index in `Uses::allocations`.
+pub fn stays(input: &Input) -> Result<Vec<(usize, Stay)>, Reason> {
+    let homes = settle(input, &find(input)?).into_iter();
+    Ok(homes.filter_map(|(allocation, home)| Some((allocation, home.err()?))).collect())
+}
+
+/// What the function's callers need to know.
+pub fn conduct(input: &Input) -> Result<Conduct, Reason> {
+    let uses = input.subject.uses()?;
+    let fates = escape::fates_of_parameters(uses, &input.work.budget_for_uses(uses))?;
+    let can_take_buffer = !uses.allocations.is_empty() && input.subject.can_take_buffer();
+    let offer = can_take_buffer.then(|| offer(&find(input).ok()?)).flatten();
+    Ok(Conduct { fates, offer })
+}
+
+fn find<'a>(input: &Input<'a>) -> Result<Findings<'a>, Reason> {
+    if !input.subject.outline().numba {
+        return Err(Reason::NotNumba);
+    }
+    if !input.subject.may_allocate() {
+        return Err(Reason::NothingToDo);
+    }
+    let uses = input.subject.uses()?;
+    let budget = &input.work.budget_for_uses(uses);
+    let frequencies = frequency::estimate(input.subject.branches());
+    let frequency = |allocation: usize| frequencies[uses.allocations[allocation].block];
+    let mut ranked: Vec<usize> = (0..uses.allocations.len()).collect();
+    ranked.sort_by(|&a, &b| frequency(b).runs.total_cmp(&frequency(a).runs));
+
+    let followed = ranked.iter().take(MOST_ALLOCATIONS).enumerate();
+    let origins = followed.flat_map(|(rank, &allocation)| {
+        let parts = uses.allocations[allocation].parts;
+        [Part::MemInfo, Part::Data].map(|part| (parts[part as usize], origin(rank, part)))
+    });
+    let reach = escape::reach(uses, origins, budget)?;
+    let fates = escape::fates(uses, &reach);
+    let verdicts = ranked.iter().enumerate().map(|(rank, &allocation)| {
+        let verdict = match fates.get(2 * rank..2 * rank + 2) {
+            _ if frequency(allocation).is_cold => Err(Stay::Cold),
+            Some([meminfo, data]) => judge(uses, &reach, allocation, rank, [meminfo, data], budget),
+            _ => Err(Stay::OverBudget),
+        };
+        (allocation, verdict)
+    });
+    let verdicts = verdicts.collect();
+    Ok(Findings { uses, frequencies, reach, verdicts })
+}
+
+fn judge(
+    uses: &Uses,
+    reach: &[Origins],
+    allocation: usize,
+    rank: usize,
+    [meminfo, data]: [&Fate; 2],
+    budget: &Budget,
+) -> Result<Candidate, Stay> {
+    let size = uses.allocations[allocation].size;
+    let mut returned: Vec<_> = meminfo.returned.iter().map(|&at| (at, Part::MemInfo)).collect();
+    returned.extend(data.returned.iter().map(|&at| (at, Part::Data)));
+    match () {
+        _ if meminfo.stored || data.stored => return Err(Stay::Stored),
+        _ if meminfo.escapes || data.escapes => return Err(Stay::Escapes),
+        _ if meminfo.inspected => return Err(Stay::Inspected),
+        _ if matches!(size, Size::Constant(bytes) if bytes > LARGEST_CONSTANT) => {
+            return Err(Stay::TooLarge);
+        }
+        _ if uses.allocations[allocation].has_destructor
+            && !(matches!(size, Size::Constant(_))
+                && has_one_owner(uses, reach, allocation, rank)) =>
+        {
+            return Err(Stay::Destructor);
+        }
+        _ => {}
+    }
+    let ages = escape::ages(uses, allocation, budget).map_err(|_| Stay::OverBudget)?;
+    if ages.oldest > MOST_BUFFERS {
+        return Err(Stay::ManyAlive);
+    }
+    let (buffers, ages) = (ages.oldest as u64, ages.on_entry);
+    let home = Home { allocation, rank, capacity: 0, buffers, storage: Storage::Frame, ages };
+    Ok(Candidate { home, size, returned })
+}
+
+/// Whether the object's count is always 1, so that each of its decrefs is the last.
+fn has_one_owner(uses: &Uses, reach: &[Origins], allocation: usize, rank: usize) -> bool {
+    let meminfo = uses.allocations[allocation].parts[Part::MemInfo as usize];
+    uses.actions.iter().flatten().all(|action| match *action {
+        Action::Use(value, usage) if reach[value] & origin(rank, Part::MemInfo) != 0 => {
+            value == meminfo && matches!(usage, Usage::Decref | Usage::PromiseNonNull)
+        }
+        _ => true,
+    })
+}
+
+impl Candidate {
+    /// Its home, with buffers of `variable` bytes if its size is known only at run time.
+    fn sized(&self, variable: u64) -> Home {
+        Home { capacity: self.capacity(variable), ..self.home.clone() }
+    }
+
+    fn capacity(&self, variable: u64) -> u64 {
+        match self.size {
+            Size::Constant(bytes) | Size::Offered(bytes) => {
+                bytes.max(1).next_multiple_of(Stack::ALIGNMENT)
+            }
+            Size::Variable => variable,
+        }
+    }
+}
+
+/// The largest capacity at which the candidates fit in `room`, or else the least.
+fn capacity_within<'a>(room: u64, candidates: impl Iterator<Item = &'a Candidate> + Clone) -> u64 {
+    let bytes = |variable| -> u64 {
+        candidates.clone().map(|each| each.capacity(variable) * each.home.buffers).sum()
+    };
+    let [.., least] = CAPACITIES;
+    CAPACITIES.into_iter().find(|&variable| bytes(variable) <= room).unwrap_or(least)
+}
+
+impl Findings<'_> {
+    fn candidates(&self) -> impl Iterator<Item = &Candidate> + Clone {
+        self.verdicts.iter().filter_map(|(_, verdict)| verdict.as_ref().ok())
+    }
+}
+
+fn offer(findings: &Findings) -> Option<Offer> {
+    let returned = findings.candidates().filter(|each| !each.returned.is_empty());
+    let variable = capacity_within(LARGEST_OFFER, returned.clone());
+    let mut offer = Offer { bytes: 0, parts: Vec::new() };
+    for candidate in returned {
+        let bytes = candidate.capacity(variable) * candidate.home.buffers;
+        if offer.bytes + bytes <= LARGEST_OFFER {
+            offer.bytes += bytes;
+            offer.parts.extend(&candidate.returned);
+        }
+    }
+    offer.parts.sort_unstable();
+    offer.parts.dedup();
+    (offer.bytes > 0).then_some(offer)
+}
+
+/// Spends the frame, the caller's buffer and the module's growth, on the most frequent first.
+fn settle(input: &Input, findings: &Findings) -> Vec<(usize, Result<Home, Stay>)> {
+    let (stack, buffer) = (input.subject.stack(), input.subject.buffer());
+    let (mut room, mut taken, mut growth) = (stack.room(), 0, input.growth);
+    let (local, returned): (Vec<_>, Vec<_>) =
+        findings.candidates().partition(|it| it.returned.is_empty());
+    let in_frame = capacity_within(room, local.into_iter());
+    let in_buffer = capacity_within(buffer.map_or(0, |it| it.bytes), returned.into_iter());
+
+    let mut place = |candidate: &Candidate| {
+        let cost = input.subject.growth_to_place(candidate.home.allocation);
+        let left = growth.checked_sub(cost).ok_or(Stay::NoRoom);
+        let mut home =
+            candidate.sized(if candidate.returned.is_empty() { in_frame } else { in_buffer });
+        if candidate.returned.is_empty() {
+            let full = if stack.may_recurse { Stay::MayRecurse } else { Stay::NoRoom };
+            (room, growth) = (room.checked_sub(home.bytes()).ok_or(full)?, left?);
+        } else {
+            let agreed = |offer: &&Offer| {
+                taken + home.bytes() <= offer.bytes
+                    && candidate.returned.iter().all(|part| offer.parts.contains(part))
+            };
+            buffer.filter(agreed).ok_or(Stay::Returned)?;
+            (growth, home.storage) = (left?, Storage::Caller(taken));
+            taken += home.bytes();
+        }
+        Ok(home)
+    };
+    let verdicts = findings.verdicts.iter();
+    verdicts
+        .map(|(at, verdict)| (*at, verdict.as_ref().map_err(|&why| why).and_then(&mut place)))
+        .collect()
+}
+
+/// The refops whose operand will usually be null. A test of any other `MemInfo` would look like
+/// an inspection to a later run.
+fn guards(findings: &Findings, homes: &[Home], budget: &Budget) -> Result<Vec<usize>, Reason> {
+    let placed = homes.iter().fold(0, |all, home| all | origin(home.rank, Part::MemInfo));
+    let from_parameters = escape::reach_of_parameters(findings.uses, budget)?;
+    let refops = findings.uses.refops.iter().enumerate().filter(|&(_, &(block, value))| {
+        let origins = findings.reach[value];
+        origins != 0
+            && origins & !placed == 0
+            && from_parameters[value] == 0
+            && !findings.frequencies[block].is_cold
+    });
+    Ok(refops.map(|(at, _)| at).take(MOST_GUARDS).collect())
+}
