@@ -4,7 +4,7 @@
 use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use llvm_sys::core::*;
 use llvm_sys::ir_reader::LLVMParseIRInContext2;
-use refprune::{Mode, Options, Outcome};
+use refprune::{Mode, Options, Outcome, Skip};
 use std::ffi::CStr;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -116,7 +116,9 @@ fn missed_pairs_reach_the_count_in_their_header() {
     for (path, text) in cases("missed_") {
         let promise = text.split("; Right: ").nth(1).unwrap();
         let count = promise.split(' ').find_map(|word| word.parse().ok());
-        let left = prune(&text, &Options::new(Mode::Flow)).1;
+        // The counts are of what pruning leaves, before any object moves to the stack.
+        let options = Options { skip: Skip::read("temporaries").0, ..Options::new(Mode::Flow) };
+        let left = prune(&text, &options).1;
         if promise.starts_with("each normal path") {
             // The counts are unchanged on those paths, so without an incref one decref is all.
             assert!(!left.contains("@NRT_incref("), "{}:\n{left}", path.display());

@@ -10,15 +10,16 @@ use crate::numba::layout;
 use std::ffi::CStr;
 
 /// Numba runs no pass after ours, so these turn the buffers into registers where they can.
-const TIDY: &CStr = c"simplifycfg,sroa,jump-threading,instsimplify,dse,simplifycfg";
+const TIDY: &CStr = c"simplifycfg,sroa,jump-threading,instsimplify,simplifycfg";
 /// A list's items come into view only once the loops over it are unrolled.
 const UNROLL: &CStr = c"sroa,instcombine<no-verify-fixpoint>,gvn,simplifycfg,\
     loop(indvars,loop-unroll-full),instcombine<no-verify-fixpoint>,simplifycfg,\
     sroa,gvn,instcombine<no-verify-fixpoint>,simplifycfg,adce";
 
-/// How much of a buffer of variable size is zeroed. To LLVM, reading fresh stack is undefined, and
-/// it may see such a read in an object that is small enough for registers. On the heap it is not.
-const ZEROED: u64 = 64;
+/// How much of a buffer is zeroed. To LLVM, reading fresh stack is undefined, as reading the heap is
+/// not. It sees such a read only in an object that is small enough for registers.
+const ZEROED_CONSTANT: u64 = 256;
+const ZEROED_VARIABLE: u64 = 64;
 
 /// A new copy of a callee, which takes a buffer as its last parameter and is still to use it.
 pub struct Buffered {
@@ -58,7 +59,7 @@ impl Editor {
                 Maker::Allocator { size, destructor } if size.as_integer().is_some() => {
                     has_lists |= destructor.is_some();
                     destructor.inspect(|&destructor| destroy_in_place(made, destructor, buffer));
-                    Builder::before(*made.call).zero(buffer, home.capacity);
+                    Builder::before(*made.call).zero(buffer, home.capacity.min(ZEROED_CONSTANT));
                     let failed = Builder::before(*made.call).truth(false);
                     redirect(made, buffer, failed);
                     made.call.replace_uses(made.call.type_of().null());
@@ -139,7 +140,7 @@ fn destroy_in_place(made: &Made, destructor: ir::Function, data: Value) {
 fn keep_fallback(made: &Made, size: Value, buffer: Value, capacity: u64) {
     let (call, null) = (made.call, made.call.type_of().null());
     let (rest, builder) = (call.next().expect("it is no terminator"), Builder::before(*call));
-    builder.zero(buffer, ZEROED.min(capacity));
+    builder.zero(buffer, capacity.min(ZEROED_VARIABLE));
     let too_large = builder.compare(Predicate::LLVMIntUGT, size, builder.word(capacity));
     let small = call.block();
     let large_end = call.rare_branch_before(too_large);
