@@ -1,36 +1,39 @@
-"""A loop whose refops must stay, and the same loop rewritten so that they can go."""
+"""A loop that allocates on every turn, and the same loop rewritten as its profile advises."""
 
 import timeit
 from functools import partial
 
 import numpy as np
-from numba import njit, typed
+from numba import njit
 from numpy.typing import NDArray
 
-Row = NDArray[np.float64]
+Array = NDArray[np.float64]
 
 
 @njit
-def slow(rows: list[Row]) -> Row:
-    latest = typed.List([rows[0]])
-    for row in rows:
-        if row[0] > 0.1:
-            latest[0] = row
-    return latest[0]
+def slow(heat: Array, steps: int) -> Array:
+    heat = heat.copy()
+    for _ in range(steps):
+        change = heat[:-2] - 2 * heat[1:-1] + heat[2:]
+        heat[1:-1] += 0.25 * change
+    return heat
 
 
 @njit
-def fast(rows: list[Row]) -> Row:
-    latest = 0
-    for i, row in enumerate(rows):
-        if row[0] > 0.1:
-            latest = i
-    return rows[latest]
+def fast(heat: Array, steps: int) -> Array:
+    heat = heat.copy()
+    change = np.empty(len(heat) - 2)
+    for _ in range(steps):
+        for i in range(len(change)):
+            change[i] = heat[i] - 2 * heat[i + 1] + heat[i + 2]
+        for i in range(len(change)):
+            heat[i + 1] += 0.25 * change[i]
+    return heat
 
 
 if __name__ == "__main__":
-    rows = typed.List(np.random.default_rng(0).random((100_000, 2)))
-    assert (slow(rows) == fast(rows)).all()
+    rod = np.random.default_rng(0).random(2000)
+    assert (slow(rod, 1000) == fast(rod, 1000)).all()
     for function in (slow, fast):
-        seconds = min(timeit.repeat(partial(function, rows), number=1, repeat=20))
+        seconds = min(timeit.repeat(partial(function, rod, 1000), number=1, repeat=19))
         print(f"{function.__name__}: {1000 * seconds:.2f} ms")

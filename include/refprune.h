@@ -122,6 +122,27 @@ const char *refprune_mode(void);
  */
 const char *refprune_cache_key(void);
 
+/**
+ * Starts or stops profiling. While it is on, modules from refprune_profile_module count what they
+ * run, and each pruning of a module keeps its reasons for that function.
+ */
+void refprune_profile_switch(bool on);
+
+/**
+ * Makes a module count its allocations and refops. It should be the module that this thread
+ * pruned last, or a copy of that. Afterwards it can run only in this process.
+ *
+ * # Safety
+ * `module` is null, which does nothing, or valid IR from the LLVM that this library is linked to,
+ * and no other thread uses its context.
+ */
+void refprune_profile_module(LLVMModuleRef module);
+
+/**
+ * All that the process has counted, as a JSON list. The string lives until this thread calls again.
+ */
+const char *refprune_profile_counts(void);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus

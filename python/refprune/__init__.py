@@ -1,5 +1,9 @@
-"""refprune makes Numba's memory management cheaper. `status()` tells whether it is at work."""
+"""refprune makes Numba's memory management cheaper.
 
+`status()` tells whether it is at work, and `profile()` which lines still allocate or count.
+"""
+
+from ._profile import Profile, Row, profile
 from ._status import Status, status
 
-__all__ = ["Status", "status"]
+__all__ = ["Profile", "Row", "Status", "profile", "status"]

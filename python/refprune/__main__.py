@@ -3,6 +3,7 @@
 import argparse
 import sys
 
+from ._profile import command
 from ._status import status
 
 
@@ -18,6 +19,7 @@ def main() -> int:
     # Each command sets `run`, which takes the parsed arguments and returns the exit status.
     commands = parser.add_subparsers(metavar="COMMAND")
     commands.add_parser("status", help="the default").set_defaults(run=show_status)
+    command.describe(commands.add_parser("profile", help="show which lines allocate or count"))
     arguments = parser.parse_args()
     return arguments.run(arguments)
 

@@ -2,6 +2,7 @@
 
 mod host;
 mod plugin;
+mod profile;
 mod stats;
 
 use crate::guard::{print, warn};

@@ -1,37 +1,99 @@
-//! Tells users why each refop stayed.
+//! Tells users which allocations and refops stayed, why, and what they cost.
 
+mod format;
+mod locks;
 pub mod names;
+mod ranking;
 pub mod reasons;
 pub mod report;
+mod sink;
+pub mod tally;
+pub mod words;
 
 use crate::analysis::frequency::Frequency;
+use crate::model::Reason;
+pub use format::one_line;
+use std::fmt;
 
-/// One refop that stays.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Incref,
+    Decref,
+    Allocation,
+}
+
+/// A line of source.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub directory: String,
+    pub file: String,
+    pub line: u32,
+}
+
+#[derive(Clone)]
+pub struct Why {
+    pub reason: String,
+    /// What the user can try.
+    pub advice: &'static str,
+}
+
+/// One refop or allocation that stays.
 pub struct Remark {
-    pub symbol: String,
-    pub function: String,
-    pub refop: &'static str,
-    /// Its position among the function's refops, from 1.
+    pub kind: Kind,
+    /// Its position among the function's refops, or among its allocations, from 1.
     pub number: usize,
     pub pointer: String,
-    pub location: Option<(String, u32)>,
+    /// Its own line, and then those of the calls by which it was inlined.
+    pub places: Vec<Place>,
     pub frequency: Frequency,
-    pub reason: String,
+    pub why: Why,
+    /// The instruction that stood in the way, as text.
     pub blame: Option<String>,
 }
 
-impl Remark {
-    /// The loop depth, the reason and the blame, on one line.
-    pub fn why(&self) -> String {
-        let blame = self.blame.as_ref().map(|blame| format!(" [{blame}]")).unwrap_or_default();
-        one_line(&format!("loop depth {}: {}{blame}", self.frequency.depth, self.reason))
+/// A call of a function that the module defines.
+pub struct CallSite {
+    pub callee: String,
+    pub places: Vec<Place>,
+    pub frequency: Frequency,
+}
+
+/// What stays in one function.
+pub struct Account {
+    pub symbol: String,
+    /// In layout order.
+    pub remarks: Vec<Remark>,
+    pub calls: Vec<CallSite>,
+    /// Each pass that had work to do here and gave up.
+    pub gave_up: Vec<(&'static str, Reason)>,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::Incref => "incref",
+            Kind::Decref => "decref",
+            Kind::Allocation => "allocation",
+        }
+    }
+
+    /// In refops. Allocating and freeing a small array takes about as long as four.
+    fn cost(self) -> f64 {
+        if self == Kind::Allocation { 4.0 } else { 1.0 }
     }
 }
 
-/// Escapes whatever could end a line or steer a terminal.
-pub fn one_line(text: &str) -> String {
-    let escape = |each: char| each.is_control() || each.is_whitespace() && each != ' ';
-    text.chars()
-        .map(|each| if escape(each) { each.escape_default().to_string() } else { each.to_string() })
-        .collect()
+impl Place {
+    /// The first of an instruction's places that is not in an installed Numba.
+    pub fn of_user(places: &[Place]) -> Option<&Place> {
+        let is_numbas =
+            |place: &Place| format!("{}/", place.directory).contains("-packages/numba/");
+        places.iter().find(|place| !is_numbas(place))
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}:{}", self.file, self.line)
+    }
 }

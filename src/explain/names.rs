@@ -16,6 +16,19 @@ pub fn readable(symbol: &[u8]) -> String {
     }
 }
 
+/// By its readable name, whether a function only lets Python or C call another.
+pub fn is_wrapper(name: &str) -> bool {
+    name.ends_with(" wrapper)") || name.starts_with("__gufunc__") || name.starts_with("__ufunc__")
+}
+
+/// By its readable name, whether Numba wrote a function. The body of a `prange` is the user's.
+pub fn is_numbas(name: &str) -> bool {
+    const PREFIXES: [&str; 6] = ["numba.", ".", "NRT_", "nrt_", "_Dtor.", "__excinfo"];
+    let is_callback = name.ends_with("ref)") || name.ends_with("_equal)");
+    let is_routine = PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+    is_wrapper(name) || is_callback || is_routine && !name.contains("__numba_parfor_gufunc")
+}
+
 /// The parts of `_ZN3mod4funcB2v1E...`.
 fn qualified(symbol: &str) -> Option<Vec<String>> {
     let (mut rest, mut parts) = (symbol.strip_prefix("_ZN")?, Vec::new());

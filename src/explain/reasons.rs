@@ -1,23 +1,33 @@
 //! Why a refop stays: what lies between it and its partner, or that it has none.
 //!
 //! It follows the value forwards from an incref, or backwards from a decref, skipping the pairs
-//! nested on the way. The planners do not use it.
+//! nested on the way. A site is in the way only if the flow pass's own allowances say so.
 
-use crate::model::{Function, Graph, NULL, Node, Op, Origin, Val};
-use rustc_hash::FxHashSet;
+use crate::analysis::owned;
+use crate::analysis::sites::Sites;
+use crate::model::{Counts, Function, Graph, NULL, Node, Op, Origin, Val, WebId, Work};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
+use std::ops::{Range, RangeInclusive};
 
 /// How many nodes and events one search may pass.
-const STEPS: usize = 20_000;
+const STEPS: RangeInclusive<usize> = 200..=20_000;
+/// Within that range, a function's searches share this many.
+const SHARED_STEPS: usize = 500_000;
 const DEEPEST_NESTING: u32 = 4;
+/// How many events before an incref its store may stand.
+const STORE_DISTANCE: usize = 16;
 
 /// Of several that apply, the first is given.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reason {
+pub enum Obstacle {
     Released,
     Returned,
     Given,
-    Defined(Origin),
+    /// The decref ends an object that the function allocates.
+    Made,
+    /// The decref ends a reference that came from a call or from memory.
+    Obtained,
     Inherited,
     Partial,
     TooFar,
@@ -25,12 +35,18 @@ pub enum Reason {
     Null,
 }
 
-/// A reason, and the position of the event to blame.
-pub type Finding = (Reason, Option<usize>);
+/// An obstacle, and the position of the event to blame.
+pub type Finding = (Obstacle, Option<usize>);
 
 pub struct Reasons<'a> {
     function: &'a Function,
     graph: &'a Graph,
+    sites: Sites,
+    /// The deficits that the flow pass allows at each site, if it can work them out.
+    allowed: Option<Vec<Counts>>,
+    /// The first place at which each web is returned or given away.
+    handed: FxHashMap<WebId, Finding>,
+    steps: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -43,125 +59,130 @@ struct Path {
     threat: Option<usize>,
 }
 
+/// The search from one refop.
+struct Search {
+    forwards: bool,
+    findings: Vec<Finding>,
+    steps_left: usize,
+}
+
+impl Search {
+    /// Returns whether there were that many left.
+    fn spend(&mut self, steps: usize) -> bool {
+        self.steps_left = self.steps_left.saturating_sub(steps);
+        self.steps_left > 0
+    }
+}
+
 impl<'a> Reasons<'a> {
     pub fn new(function: &'a Function, graph: &'a Graph) -> Self {
-        Reasons { function, graph }
+        let (sites, budget) = (Sites::new(function), Work::for_size(usize::MAX).budget(function));
+        let allowed = owned::analyse(function, graph, &budget)
+            .and_then(|ownership| owned::allowances(function, graph, &ownership, &sites, &budget));
+        let mut handed = FxHashMap::default();
+        for (value, finding) in (0..function.events.len()).filter_map(|at| handed_on(function, at))
+        {
+            handed.entry(function.values.web_id(value)).or_insert(finding);
+        }
+        let refops = function.events.iter().filter(|it| it.is_incref() || it.is_decref()).count();
+        let steps = (SHARED_STEPS / refops.max(1)).clamp(*STEPS.start(), *STEPS.end());
+        Reasons { function, graph, sites, allowed: allowed.ok(), handed, steps }
     }
 
     /// `None` if the event is no refop.
     pub fn of(&self, node: Node, at: usize) -> Option<Finding> {
         let (value, forwards) = match self.function.events[at].op {
-            Op::Incref(NULL) | Op::Decref(NULL) => return Some((Reason::Null, None)),
+            Op::Incref(NULL) | Op::Decref(NULL) => return Some((Obstacle::Null, None)),
             Op::Incref(value) => (value, true),
             Op::Decref(value) => (value, false),
             _ => return None,
         };
         let events = self.graph.nodes[node].events.clone();
         // Numba stores before it increfs.
-        let before =
-            (events.start..at).rev().map_while(|at| (!self.is_refop_of(at, value)).then_some(at));
-        if forwards
-            && let Some(stored) =
-                before.take(16).find_map(|at| self.handed_on(at, |each| each == value))
-        {
-            return Some(stored);
-        }
+        let before = (events.start..at).rev().take_while(|&at| !self.is_refop_of(at, value));
+        let stored = before.take(STORE_DISTANCE).find_map(|at| self.hands_on(at, value));
         let start = Path { node, value, nesting: 0, threat: None };
-        let found = self.search(
-            start,
-            if forwards { at + 1..events.end } else { events.start..at },
-            forwards,
-        );
-        let web = |each| self.function.values.web_id(each) == self.function.values.web_id(value);
-        let elsewhere =
-            || (0..self.function.events.len()).take(STEPS).find_map(|at| self.handed_on(at, web));
-        Some(found.or_else(elsewhere).unwrap_or((Reason::Unmatched, None)))
+        let rest = if forwards { at + 1..events.end } else { events.start..at };
+        let found = (stored.filter(|_| forwards))
+            .or_else(|| self.search(start, rest, forwards))
+            .or_else(|| self.handed.get(&self.function.values.web_id(value)).copied());
+        Some(found.unwrap_or((Obstacle::Unmatched, None)))
     }
 
     fn is_refop_of(&self, at: usize, value: Val) -> bool {
         [Op::Incref(value), Op::Decref(value)].contains(&self.function.events[at].op)
     }
 
-    fn handed_on(&self, at: usize, is_ours: impl Fn(Val) -> bool) -> Option<Finding> {
-        match self.function.events[at].op {
-            Op::Return(value) if is_ours(value) => Some((Reason::Returned, Some(at))),
-            Op::Give(value) if is_ours(value) => Some((Reason::Given, Some(at))),
-            _ => None,
-        }
+    fn hands_on(&self, at: usize, value: Val) -> Option<Finding> {
+        handed_on(self.function, at).filter(|found| found.0 == value).map(|found| found.1)
     }
 
-    fn search(
-        &self,
-        start: Path,
-        events: std::ops::Range<usize>,
-        forwards: bool,
-    ) -> Option<Finding> {
+    /// Whether the site of this event allows `value` no deficit.
+    fn caps(&self, at: usize, value: Val) -> bool {
+        let site = self.sites.within(0..at).end;
+        let allowed = self.allowed.as_ref().and_then(|allowed| allowed.get(site));
+        allowed.is_none_or(|allowed| allowed.get(value) <= 0)
+    }
+
+    fn search(&self, start: Path, events: Range<usize>, forwards: bool) -> Option<Finding> {
         let (mut queue, mut seen) = (VecDeque::from([(start, events)]), FxHashSet::default());
-        let (mut findings, mut steps) = (Vec::new(), 0);
-        while let Some((mut path, mut events)) = queue.pop_front() {
-            steps += 1 + events.len();
-            if steps > STEPS {
-                findings.push((Reason::TooFar, None));
-                break;
-            }
+        let mut search = Search { forwards, findings: Vec::new(), steps_left: self.steps };
+        while let Some((mut path, mut events)) = queue.pop_front().filter(|_| search.spend(1)) {
             let mut order =
                 std::iter::from_fn(|| if forwards { events.next() } else { events.next_back() });
-            if !order.all(|at| self.pass(&mut path, at, forwards, &mut findings)) {
+            if !order.all(|at| search.spend(1) && self.pass(&mut path, at, &mut search)) {
                 continue;
             }
             if !forwards && path.node == Node(0) {
-                findings.push((Reason::Inherited, None));
+                search.findings.push((Obstacle::Inherited, None));
             }
-            for (node, value) in self.neighbours(path, forwards) {
+            for (node, value) in self.neighbours(path, &mut search) {
                 if value != NULL && seen.insert((node, value, path.nesting, path.threat.is_some()))
                 {
-                    queue.push_back((
-                        Path { node, value, ..path },
-                        self.graph.nodes[node].events.clone(),
-                    ));
+                    let events = self.graph.nodes[node].events.clone();
+                    queue.push_back((Path { node, value, ..path }, events));
                 }
             }
         }
-        findings.into_iter().min_by_key(|finding| finding.0)
+        search.findings.extend((search.steps_left == 0).then_some((Obstacle::TooFar, None)));
+        search.findings.into_iter().min_by_key(|finding| finding.0)
     }
 
     /// Takes `path` past one event, and returns whether it goes on.
-    fn pass(
-        &self,
-        path: &mut Path,
-        at: usize,
-        forwards: bool,
-        findings: &mut Vec<Finding>,
-    ) -> bool {
+    fn pass(&self, path: &mut Path, at: usize, search: &mut Search) -> bool {
         let (event, values) = (self.function.events[at], &self.function.values);
+        let Search { forwards, findings, .. } = search;
         if self.is_refop_of(at, path.value) {
-            if event.is_incref() == forwards {
+            if event.is_incref() == *forwards {
                 path.nesting += 1;
             } else if path.nesting > 0 {
                 path.nesting -= 1;
             } else {
-                findings.push(path.threat.map_or((Reason::Partial, Some(at)), |threat| {
-                    (Reason::Released, Some(threat))
-                }));
+                let obstacle = path.threat.map_or(Obstacle::Partial, |_| Obstacle::Released);
+                findings.push((obstacle, path.threat.or(Some(at))));
                 return false;
             }
             return path.nesting <= DEEPEST_NESTING;
         }
-        findings.extend(self.handed_on(at, |each| forwards && each == path.value));
+        findings.extend(self.hands_on(at, path.value).filter(|_| *forwards));
         match event.op {
             Op::Define(value) if value == path.value => {
-                findings
-                    .extend((!forwards).then(|| (Reason::Defined(values.origin(value)), Some(at))));
+                let is_fresh = values.origin(value) == Origin::Fresh;
+                let obstacle = if is_fresh { Obstacle::Made } else { Obstacle::Obtained };
+                findings.extend((!*forwards).then_some((obstacle, Some(at))));
                 return false;
             }
             // A call is the likelier cause, and the one that a user can act on.
             Op::Release
-                if path.threat.is_none_or(|known| self.function.events[known].is_decref()) =>
+                if path.threat.is_none_or(|known| self.function.events[known].is_decref())
+                    && self.caps(at, path.value) =>
             {
                 path.threat = Some(at)
             }
-            Op::Decref(other) if values.may_lower(other, path.value) => {
-                _ = path.threat.get_or_insert(at)
+            Op::Decref(other)
+                if values.may_lower(other, path.value) && self.caps(at, path.value) =>
+            {
+                path.threat.get_or_insert(at);
             }
             _ => {}
         }
@@ -169,29 +190,32 @@ impl<'a> Reasons<'a> {
     }
 
     /// The next nodes, each with a name that the value has there.
-    fn neighbours(&self, path: Path, forwards: bool) -> Vec<(Node, Val)> {
-        let mut next = Vec::new();
-        if forwards {
-            for (_, edge) in self.graph.leaving(path.node) {
-                next.extend(
-                    edge.moves
-                        .iter()
-                        .filter(|each| each.from == path.value)
-                        .map(|each| (edge.to, each.to)),
-                );
-                next.extend(
-                    (edge.source_of(path.value) == path.value).then_some((edge.to, path.value)),
-                );
+    fn neighbours(&self, path: Path, search: &mut Search) -> Vec<(Node, Val)> {
+        let (graph, mut next) = (self.graph, Vec::new());
+        if search.forwards {
+            let edges = graph.leaving(path.node).map(|(_, edge)| edge);
+            for edge in edges.take_while(|edge| search.spend(1 + edge.moves.len() / 4)) {
+                let moves = edge.moves.iter().filter(|each| each.from == path.value);
+                next.extend(moves.map(|each| (edge.to, each.to)));
+                let keeps_its_name = edge.source_of(path.value) == path.value;
+                next.extend(keeps_its_name.then_some((edge.to, path.value)));
             }
         } else {
-            for &source in self.graph.predecessors.of(path.node) {
-                let edges = self
-                    .graph
-                    .leaving(source)
-                    .filter(|(_, edge)| edge.to == path.node && self.graph.reachable[source]);
-                next.extend(edges.map(|(_, edge)| (source, edge.source_of(path.value))));
-            }
+            let sources = graph.predecessors.of(path.node).iter();
+            let edges = sources.flat_map(|&source| graph.leaving(source)).map(|(_, edge)| edge);
+            let edges = edges.take_while(|_| search.spend(1));
+            let edges = edges.filter(|edge| edge.to == path.node && graph.reachable[edge.from]);
+            next.extend(edges.map(|edge| (edge.from, edge.source_of(path.value))));
         }
         next
+    }
+}
+
+/// The value that an event returns or gives away.
+fn handed_on(function: &Function, at: usize) -> Option<(Val, Finding)> {
+    match function.events[at].op {
+        Op::Return(value) => Some((value, (Obstacle::Returned, Some(at)))),
+        Op::Give(value) => Some((value, (Obstacle::Given, Some(at)))),
+        _ => None,
     }
 }

@@ -1,136 +1,157 @@
 //! The report that `REFPRUNE_EXPLAIN` asks for.
 //!
-//! The pass sees a function several times, and again in each module that links it, so only at exit
-//! is the last word known.
+//! The pass sees a function several times, and again in each module that links it, so the last word
+//! is known only at exit. A pool's workers and a notebook's kernel may never get that far, so a
+//! file is brought up to date after each module.
 
-use super::{Remark, one_line};
-use crate::guard::{at_exit, warn};
-use crate::model::names;
-use once_cell::sync::Lazy;
+use super::ranking::Ranking;
+use super::sink::{self, Sink};
+use super::{Account, format};
+use crate::guard::{at_exit, attempt, warn};
+use crate::model::names::original;
+use once_cell::sync::OnceCell;
 use rustc_hash::FxHashMap;
-use std::cmp::Reverse;
-use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+
+/// Past this many rows, a file waits until a quarter as many again have been recorded.
+const ALWAYS_CURRENT: usize = 5000;
 
 /// What one run of the pass left.
 pub struct Run {
     /// The functions that the module exports, by which a later run on it is known.
     /// `None` for a run on one function.
     pub exports: Option<Vec<Vec<u8>>>,
-    pub functions: Vec<(Vec<u8>, Vec<Remark>)>,
+    pub accounts: Vec<Account>,
 }
 
 struct Report {
     path: PathBuf,
-    sink: Box<dyn Write + Send>,
+    /// `None` once a write has failed.
+    sink: Option<Sink>,
     process: u32,
+    is_forked: bool,
     runs: Vec<Run>,
+    /// How many rows the last write had, and how many have been recorded since.
+    written: usize,
+    recorded: usize,
 }
 
-static REPORT: Lazy<Option<Mutex<Report>>> = Lazy::new(|| {
-    let path = PathBuf::from(std::env::var_os("REFPRUNE_EXPLAIN")?);
-    let sink: Box<dyn Write + Send> = match path.to_string_lossy().trim() {
-        "" | "0" => return None,
-        "1" => Box::new(std::io::stderr()),
-        _ => Box::new(File::create(&path).inspect_err(|why| complain(&path, why)).ok()?),
+static REPORT: OnceCell<Option<Mutex<Report>>> = OnceCell::new();
+
+/// A process takes its share in the file as it loads us, so that the rows of workers which it
+/// starts add up even if it compiles nothing itself.
+#[used]
+#[allow(unsafe_code)]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn() = {
+    extern "C" fn open_early() {
+        if std::env::var_os("REFPRUNE_EXPLAIN").is_some() {
+            report();
+        }
+    }
+    open_early
+};
+
+fn report() -> Option<&'static Mutex<Report>> {
+    let open = || {
+        let path = sink::path_of(&std::env::var_os("REFPRUNE_EXPLAIN")?)?;
+        let sink = Some(Sink::open(&path).inspect_err(|why| complain(&path, why)).ok()?);
+        at_exit(finish);
+        let (process, runs) = (std::process::id(), Vec::new());
+        let report =
+            Report { path, sink, process, is_forked: false, runs, written: 0, recorded: 0 };
+        Some(Mutex::new(report))
     };
-    at_exit(write);
-    Some(Mutex::new(Report { path, sink, process: std::process::id(), runs: Vec::new() }))
-});
+    REPORT.get_or_init(open).as_ref()
+}
 
 fn complain(path: &Path, why: &std::io::Error) {
     warn(&format!("REFPRUNE_EXPLAIN: cannot write {path:?}: {why}"));
 }
 
-/// Calls `run` only if a report is wanted.
-pub fn record(run: impl FnOnce() -> Option<Run>) {
-    let Some(report) = REPORT.as_ref() else { return };
-    let (Some(run), Ok(mut report)) = (run(), report.lock()) else { return };
-    // A module's run replaces the runs that led up to it, so a function that has gone is forgotten.
-    let led_up = |earlier: &mut Run| earlier.exports.is_none() || earlier.exports == run.exports;
-    while run.exports.as_ref().is_some_and(|exports| !exports.is_empty())
-        && report.runs.pop_if(led_up).is_some()
-    {}
-    report.runs.push(run);
+pub fn is_wanted() -> bool {
+    report().is_some()
 }
 
-extern "C" fn write() {
-    // A forked child has its parent's runs, and perhaps its lock.
-    let Some(Ok(mut report)) = REPORT.as_ref().map(Mutex::try_lock) else { return };
-    if report.process != std::process::id() {
-        return;
+pub fn record(run: Run) {
+    if let Some(Ok(mut report)) = report().map(Mutex::lock) {
+        report.notice_fork();
+        report.add(run);
     }
-    let mut latest = FxHashMap::default();
-    for (name, remarks) in
-        std::mem::take(&mut report.runs).into_iter().flat_map(|run| run.functions)
-    {
-        latest.insert(names::original(&name).to_vec(), remarks);
+}
+
+extern "C" fn finish() {
+    // A forked child may have its parent's lock.
+    if let Some(Ok(mut report)) = report().map(Mutex::try_lock) {
+        report.notice_fork();
+        report.write();
     }
-    let mut remarks: Vec<Remark> = latest.into_values().flatten().collect();
-    remarks.sort_by_cached_key(|each| {
-        (
-            Reverse(each.frequency.depth),
-            each.function.ends_with(" wrapper)"),
-            each.symbol.clone(),
-            each.number,
-        )
-    });
-    // Numba compiles a function once for each signature.
-    let mut versions = FxHashMap::<&str, BTreeSet<&str>>::default();
-    remarks
-        .iter()
-        .for_each(|each| _ = versions.entry(&each.function).or_default().insert(&each.symbol));
-    let version = |remark: &Remark| match &versions[&*remark.function] {
-        symbols if symbols.len() > 1 => {
-            format!(" (signature {})", symbols.range(..=&*remark.symbol).count())
+}
+
+impl Report {
+    fn notice_fork(&mut self) {
+        if self.process != std::process::id() {
+            (self.process, self.is_forked, self.written) = (std::process::id(), true, 0);
+            self.runs.clear();
+            self.sink.iter_mut().for_each(Sink::disown);
         }
-        _ => String::new(),
-    };
+    }
 
-    let as_json =
-        report.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"));
-    let lines: String = remarks
-        .iter()
-        .map(|remark| if as_json { json(remark) } else { text(remark, &version(remark)) } + "\n")
-        .collect();
-    if let Err(why) = report.sink.write_all(lines.as_bytes()) {
-        complain(&report.path, &why);
+    fn add(&mut self, run: Run) {
+        let is_module = run.exports.is_some();
+        let is_repeat = is_module && self.runs.last().is_some_and(|it| it.exports == run.exports);
+        // A module's run replaces those that led up to it, so a function that has gone is forgotten.
+        let led_up =
+            |earlier: &mut Run| earlier.exports.is_none() || earlier.exports == run.exports;
+        while run.exports.as_ref().is_some_and(|exports| !exports.is_empty())
+            && self.runs.pop_if(led_up).is_some()
+        {}
+        self.recorded += rows(&run.accounts);
+        self.runs.push(run);
+
+        let is_due = self.written <= ALWAYS_CURRENT || 4 * self.recorded >= self.written;
+        match self.sink {
+            Some(Sink::Shared { .. }) if is_module && is_due => self.write(),
+            // A fork ends without running exit handlers. Numba's second run on a module is its last.
+            Some(Sink::Stream(_)) if self.is_forked && is_repeat => {
+                self.write();
+                self.runs.clear();
+            }
+            _ => {}
+        }
+    }
+
+    /// The last account of each function. One without a name is known only within its module.
+    fn latest(&self) -> Vec<&Account> {
+        let mut latest = FxHashMap::default();
+        for Run { exports, accounts } in &self.runs {
+            for account in accounts {
+                let module = exports.as_ref().filter(|_| account.symbol.starts_with('@'));
+                latest.insert((module, original(account.symbol.as_bytes())), account);
+            }
+        }
+        latest.into_values().collect()
+    }
+
+    fn write(&mut self) {
+        let accounts = self.latest();
+        let count = rows(accounts.iter().copied());
+        let as_json = self.path.extension().is_some_and(|it| it.eq_ignore_ascii_case("jsonl"));
+        let form = if as_json { format::json } else { format::text };
+        let Some(mut text) = attempt(|| Some(form(&Ranking::new(accounts)))) else { return };
+        if !as_json && !text.is_empty() && matches!(self.sink, Some(Sink::Shared { .. })) {
+            text.insert_str(0, &format!("# process {}\n", self.process));
+        }
+        (self.written, self.recorded) = (count, 0);
+        if let Some(Err(why)) = self.sink.as_mut().map(|sink| sink.write(text)) {
+            complain(&self.path, &why);
+            self.sink = None;
+        }
     }
 }
 
-fn text(remark: &Remark, version: &str) -> String {
-    let Remark { function, refop, number, pointer, .. } = remark;
-    let location = remark
-        .location
-        .as_ref()
-        .map(|(file, line)| format!(" at {file}:{line}"))
-        .unwrap_or_default();
-    format!(
-        "{}, {}",
-        one_line(&format!("{function}{version}: #{number} {refop} of {pointer}{location}")),
-        remark.why()
-    )
-}
-
-fn json(remark: &Remark) -> String {
-    let (file, line) = remark.location.clone().unzip();
-    let object = serde_json::json!({
-        "function": remark.function,
-        "symbol": remark.symbol,
-        "number": remark.number,
-        "refop": remark.refop,
-        "pointer": remark.pointer,
-        "file": file,
-        "line": line,
-        "loop_depth": remark.frequency.depth,
-        "runs": remark.frequency.runs,
-        "cold": remark.frequency.is_cold,
-        "every_iteration": remark.frequency.every_iteration,
-        "reason": remark.reason,
-        "blame": remark.blame,
-    });
-    object.to_string()
+/// A function counts as a row too, since ranking it takes time.
+fn rows<'a>(accounts: impl IntoIterator<Item = &'a Account>) -> usize {
+    accounts.into_iter().map(|account| 1 + account.remarks.len()).sum()
 }

@@ -1,6 +1,7 @@
 //! The only code that touches LLVM. `ir` holds the unsafe calls; the rest is built on it.
 
 pub mod copies;
+pub mod counters;
 pub mod edit;
 mod frames;
 #[allow(unsafe_code)]

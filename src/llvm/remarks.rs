@@ -1,152 +1,184 @@
-//! Puts the reason why each refop stayed into words, with the IR's names and source lines.
+//! Gives an account of what stays in a function, with the IR's names and source lines.
 
 use crate::analysis::frequency;
-use crate::explain::reasons::{Reason, Reasons};
-use crate::explain::{Remark, names};
+use crate::explain::reasons::Reasons;
+use crate::explain::words::{self, Culprit};
+use crate::explain::{Account, CallSite, Kind, Place, Remark, Why, names};
+use crate::llvm::frames::FALLBACK;
 use crate::llvm::ir::{self, Call, Instruction, Opcode, Value};
+use crate::llvm::read::Reading;
 use crate::llvm::read::addresses::Addresses;
-use crate::llvm::read::{
-    Known, Reading, Summaries,
-    counts::{self, Counted},
-    refops::{Refop, Refops},
-};
-use crate::model::{Block, Graph, Op, Origin, Subject, all};
+use crate::llvm::read::refops::{Refop, Refops};
+use crate::model::{Block, Graph, Reason, Subject, all};
+use crate::numba::allocators::allocator;
+use crate::numba::objects::{self, Maker};
 use rustc_hash::FxHashMap;
 
 /// How much of the instruction to blame is quoted, in characters.
 const QUOTED: usize = 120;
+/// How many of the calls by which an instruction was inlined are looked at.
+const INLINED: usize = 16;
 
-/// A remark for each call of a refop in `function`, in layout order.
-/// `flowed` tells whether the options let the flow planner run.
-pub fn of(function: ir::Function, summaries: &Summaries, flowed: bool) -> Vec<(Call, Remark)> {
-    let names = Refops::new(function);
-    let refops: Vec<_> =
-        function.calls().filter_map(|call| Some((call, names.named_by(call)?))).collect();
-    if refops.is_empty() {
-        return Vec::new();
-    }
-    let known = Known::default();
-    let reading = Reading::new(function, &known);
+/// What the passes have said of one function.
+pub struct Verdicts {
+    pub gave_up: Vec<(&'static str, Reason)>,
+    /// Why the flow pass did not finish here, if it did not.
+    pub flow: Option<String>,
+    /// Why each allocation that the pass `temporaries` has judged is on the heap.
+    pub allocations: FxHashMap<Instruction, Why>,
+    /// Why it has not judged the others.
+    pub unjudged: String,
+}
+
+/// Why a refop stays, and the instruction to blame.
+type Explained = FxHashMap<Instruction, (Why, Option<Instruction>)>;
+
+pub fn maker(call: Call) -> Option<Maker> {
+    objects::maker(call.callee().as_function()?.name())
+}
+
+/// A function's refops and allocations, in layout order.
+pub fn sites(function: ir::Function) -> Vec<(Call, Kind)> {
+    let refops = Refops::new(function);
+    let kind = |call| match refops.named_by(call) {
+        Some(Refop::Incref) => Some(Kind::Incref),
+        Some(Refop::Decref) => Some(Kind::Decref),
+        None => maker(call).map(|_| Kind::Allocation),
+    };
+    function.calls().filter_map(|call| Some((call, kind(call)?))).collect()
+}
+
+pub fn places(inst: Instruction) -> Vec<Place> {
+    let place = |(directory, file, line)| Place { directory, file, line };
+    inst.locations().take(INLINED).map(place).collect()
+}
+
+/// Its remarks are in the order of `sites`. `symbol` names a function.
+pub fn account(
+    reading: &Reading,
+    verdicts: Verdicts,
+    symbol: impl Fn(ir::Function) -> String,
+) -> Account {
+    let (function, sites) = (reading.function, sites(reading.function));
     let (frequencies, cfg) =
         (frequency::estimate(reading.branches()), &reading.branches_in_full().1);
-    let (fallback, mut reasons) = match function.is_optnone() {
-        true => ("the function is marked optnone", FxHashMap::default()),
-        false => match explain(function, summaries, flowed) {
-            Some(reasons) => ("it is in dead code, or is not a plain call on one pointer", reasons),
-            None => ("the function has an aggregate too large to follow", FxHashMap::default()),
+    let frequency = |call: Call| frequencies[cfg.ids[&call.block()]];
+    let (mut refops, otherwise) = match function.is_optnone() {
+        true => (Explained::default(), words::optnone()),
+        false => match explain_refops(reading, verdicts.flow.as_deref()) {
+            Ok(refops) => (refops, words::odd_refop()),
+            Err(reason) => (Explained::default(), words::unread(reason)),
         },
     };
+    let quotes = quotes(refops.values().filter_map(|found| found.1));
 
-    let mut quotes = FxHashMap::default();
-    let mut remark = |number, call: Call, refop| {
-        let (reason, blame) = reasons.remove(&*call).unwrap_or((fallback.to_owned(), None));
+    let mut numbers = [0, 0];
+    let remark = |(call, kind): (Call, Kind)| {
+        let (why, blame) = match maker(call) {
+            Some(Maker::Adapter) => (words::from_python(), None),
+            Some(Maker::Allocator) => (explain_allocation(call, &verdicts), None),
+            None => refops.remove(&*call).unwrap_or_else(|| (otherwise.clone(), None)),
+        };
+        let pointer = if kind == Kind::Allocation { Some(**call) } else { call.arguments().next() };
+        let number = &mut numbers[usize::from(kind == Kind::Allocation)];
+        *number += 1;
         Remark {
-            symbol: String::from_utf8_lossy(function.name()).into_owned(),
-            function: names::readable(function.name()),
-            refop: if refop == Refop::Incref { "incref" } else { "decref" },
-            number,
-            pointer: if call.argument_count() > 0 {
-                pointer_name(call.operand(0))
-            } else {
-                "nothing".into()
-            },
-            location: call.location(),
-            frequency: frequencies[cfg.ids[&call.block()]],
-            reason,
-            blame: blame.map(|blame: Instruction| {
-                quotes.entry(blame).or_insert_with(|| quote(blame)).clone()
-            }),
+            kind,
+            number: *number,
+            pointer: pointer.map_or("nothing".into(), pointer_name),
+            places: places(*call),
+            frequency: frequency(call),
+            why,
+            blame: blame.map(|blame| quotes[&blame].clone()),
         }
     };
-    (1..).zip(refops).map(|(number, (call, refop))| (call, remark(number, call, refop))).collect()
+    let remarks = sites.into_iter().map(remark).collect();
+    let calls = function.calls().filter_map(|call| {
+        let callee = call.direct_callee().filter(|callee| !callee.is_declaration())?;
+        let is_runtime = crate::numba::helper(callee.name()).is_some();
+        let site = || CallSite {
+            callee: symbol(callee),
+            places: places(*call),
+            frequency: frequency(call),
+        };
+        (!is_runtime).then(site)
+    });
+    Account { symbol: symbol(function), remarks, calls: calls.collect(), gave_up: verdicts.gave_up }
 }
 
-fn explain(
-    llvm: ir::Function,
-    summaries: &Summaries,
-    flowed: bool,
-) -> Option<FxHashMap<Instruction, (String, Option<Instruction>)>> {
-    let read = counts::read(llvm, summaries, Counted::WithRefops).ok()?;
+fn explain_allocation(call: Call, verdicts: &Verdicts) -> Why {
+    match verdicts.allocations.get(&*call) {
+        Some(why) => why.clone(),
+        None if call.has_attribute(FALLBACK) => words::fallback(),
+        None if allocator(call.callee().name(), call.arguments().len()).is_none() => {
+            words::other_allocator()
+        }
+        None => words::unjudged(&verdicts.unjudged),
+    }
+}
+
+fn explain_refops(reading: &Reading, flow: Option<&str>) -> Result<Explained, Reason> {
+    let mut found = Explained::default();
+    if reading.outline().increfs + reading.outline().decrefs == 0 {
+        return Ok(found);
+    }
+    let (read, refops) = (reading.counts()?, Refops::new(reading.function));
     let (function, graph) = (&read.function, Graph::new(&read.function));
-    let reasons = Reasons::new(function, &graph);
-    let mut found = FxHashMap::default();
+    let (reasons, mut fillers) = (Reasons::new(function, &graph), Fillers::default());
+    let inst = |at: usize| read.handles.insts[function.events[at].inst];
     for node in all::<Block>(function.blocks.len()).flat_map(|block| graph.nodes_of(block)) {
         for at in graph.nodes[node].events.clone() {
-            let Some((reason, blamed)) = reasons.of(node, at) else { continue };
-            let blame = blamed.map(|at| read.handles.insts[function.events[at].inst]);
-            let blame = blame.map(|blame| filler(blame).unwrap_or(blame));
-            let it = blame.map(describe).unwrap_or_default();
-            let words = match reason {
-                Reason::Released
-                    if blamed.is_some_and(|at| function.events[at].op == Op::Release) =>
-                {
-                    format!("may be released by {it}")
-                }
-                Reason::Released => format!("may be released by {it}, which may be it or own it"),
-                Reason::Returned => "returned to the caller".into(),
-                Reason::Given if blame.is_some_and(|blame| blame.opcode() == Opcode::Ret) => {
-                    "returned to the caller".into()
-                }
-                Reason::Given if blame.is_some_and(|blame| blame.opcode() == Opcode::Store) => {
-                    format!("stored by {it}")
-                }
-                Reason::Given => format!("may be kept by {it}"),
-                Reason::Defined(Origin::Fresh) => format!("frees the object made by {it}"),
-                Reason::Defined(_) if blame.is_some_and(|blame| blame.opcode() == Opcode::Load) => {
-                    format!("releases a stored reference, read by {it}")
-                }
-                Reason::Defined(_) => format!("releases the result of {it}"),
-                Reason::Inherited => "releases a reference that the function was given".into(),
-                Reason::Unmatched => {
-                    "no decref of it follows: the function keeps or leaks it".into()
-                }
-                Reason::Null => "its pointer is null, and the per-block rule is off".into(),
-                Reason::Partial if flowed && function.numba => {
-                    format!("cancelled by {it} on some paths only")
-                }
-                Reason::Partial => format!(
-                    "no pairing rule matches it with {it}, and flow pruning does not run here"
-                ),
-                Reason::TooFar => "its partner, if any, is too far away to find".into(),
+            let Some((obstacle, blamed)) = reasons.of(node, at) else { continue };
+            let blame = blamed.map(inst).map(|blame| fillers.of(blame).unwrap_or(blame));
+            let culprit = match blame.map(|blame| blame.opcode()) {
+                _ if blamed.is_some_and(|at| function.events[at].is_decref()) => Culprit::Decref,
+                Some(Opcode::Load) => Culprit::Load,
+                Some(Opcode::Store) => Culprit::Store,
+                Some(Opcode::Ret) => Culprit::Return,
+                _ => Culprit::Other,
             };
-            found.insert(read.handles.insts[function.events[at].inst], (words, blame));
+            let it = blame.map(|blame| describe(blame, &refops)).unwrap_or_default();
+            found.insert(inst(at), (words::refop(obstacle, culprit, &it, flow), blame));
         }
     }
-    Some(found)
+    Ok(found)
 }
 
-/// For a load from a stack slot that one function fills, a call of that function.
-fn filler(load: Instruction) -> Option<Instruction> {
-    let address = load.of_kind(Opcode::Load)?.operand(0);
-    let slot = Addresses::default().of(address).base.of_kind(Opcode::Alloca)?;
-    let calls = slot.users().filter_map(Value::as_plain_call);
-    let mut calls =
-        calls.filter(|call| !call.direct_callee().is_some_and(ir::Function::is_intrinsic));
-    calls
-        .next()
-        .filter(|first| calls.all(|other| other.callee() == first.callee()))
-        .map(|call| *call)
+/// For each stack slot that only one function fills, a call of that function.
+#[derive(Default)]
+struct Fillers(Addresses, FxHashMap<Instruction, Option<Instruction>>);
+
+impl Fillers {
+    fn of(&mut self, load: Instruction) -> Option<Instruction> {
+        let address = load.of_kind(Opcode::Load)?.operand(0);
+        let slot = self.0.of(address).base.of_kind(Opcode::Alloca)?;
+        *self.1.entry(slot).or_insert_with(|| {
+            let calls = slot.users().filter_map(Value::as_plain_call);
+            let mut calls =
+                calls.filter(|call| !call.direct_callee().is_some_and(ir::Function::is_intrinsic));
+            let first = calls.next()?;
+            calls.all(|other| other.callee() == first.callee()).then_some(*first)
+        })
+    }
 }
 
 /// An instruction in words, with its source line.
-fn describe(inst: Instruction) -> String {
+fn describe(inst: Instruction, refops: &Refops) -> String {
     let what = match (inst.opcode(), inst.as_call()) {
         (_, Some(call)) if call.callee().as_function().is_none() => "an indirect call".into(),
-        (_, Some(call)) => {
-            match Refops::new(call.function()).named_by(call).filter(|_| call.argument_count() > 0)
-            {
-                Some(Refop::Incref) => format!("the incref of {}", pointer_name(call.operand(0))),
-                Some(Refop::Decref) => format!("the decref of {}", pointer_name(call.operand(0))),
-                None => format!("the call to {}", names::readable(call.callee().name())),
-            }
-        }
+        (_, Some(call)) => match refops.named_by(call).filter(|_| call.argument_count() > 0) {
+            Some(Refop::Incref) => format!("the incref of {}", pointer_name(call.operand(0))),
+            Some(Refop::Decref) => format!("the decref of {}", pointer_name(call.operand(0))),
+            None if maker(call) == Some(Maker::Allocator) => "the allocation".into(),
+            None => format!("the call to {}", names::readable(call.callee().name())),
+        },
         _ if inst.synchronises() => "another thread, after an atomic operation".into(),
         (Opcode::Store, _) => "a write to memory".into(),
         (Opcode::Load, _) => "a load".into(),
         _ => "an operation on its pointer".into(),
     };
-    match inst.location() {
-        Some((file, line)) => format!("{what} at {file}:{line}"),
+    match Place::of_user(&places(inst)) {
+        Some(place) => format!("{what} at {place}"),
         None => what,
     }
 }
@@ -159,10 +191,11 @@ fn pointer_name(pointer: Value) -> String {
     }
 }
 
-fn quote(inst: Instruction) -> String {
-    let text = inst.text();
-    let text = text.trim();
-    text.char_indices()
-        .nth(QUOTED)
-        .map_or(text.to_owned(), |(cut, _)| format!("{}...", &text[..cut]))
+fn quotes(insts: impl Iterator<Item = Instruction>) -> FxHashMap<Instruction, String> {
+    let insts = Vec::from_iter(rustc_hash::FxHashSet::from_iter(insts));
+    let shorten = |text: String| match text.char_indices().nth(QUOTED) {
+        Some((cut, _)) => format!("{}...", &text[..cut]),
+        None => text,
+    };
+    insts.iter().copied().zip(ir::texts(&insts).into_iter().map(shorten)).collect()
 }

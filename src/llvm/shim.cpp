@@ -9,6 +9,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/ModuleSlotTracker.h"
 #include "llvm/IR/ValueSymbolTable.h"
 #include "llvm/Support/FormattedStream.h"
 #include "llvm/Support/xxhash.h"
@@ -123,6 +124,18 @@ char *shim_annotated(Module *module, Annotate annotate, const void *context) {
   std::string text;
   raw_string_ostream out(text);
   module->print(out, &writer);
+  return LLVMCreateMessage(text.c_str());
+}
+
+// Printing one instruction numbers its whole function, so these share the numbering.
+char *shim_texts(Instruction *const *insts, size_t count, char separator) {
+  ModuleSlotTracker slots(insts[0]->getModule(), false);
+  std::string text;
+  raw_string_ostream out(text);
+  for (Instruction *inst : ArrayRef(insts, count)) {
+    inst->print(out, slots);
+    out << separator;
+  }
   return LLVMCreateMessage(text.c_str());
 }
 

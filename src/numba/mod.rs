@@ -4,6 +4,7 @@ pub mod allocators;
 pub mod convention;
 mod helpers;
 pub mod layout;
+pub mod objects;
 pub mod symbols;
 
 pub use helpers::{Helper, generators, helper};

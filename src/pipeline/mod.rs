@@ -1,16 +1,16 @@
 //! Runs the passes. Every change takes one way: read, plan, check, edit.
 
+pub mod explain;
 mod module;
 mod place;
 mod print;
 mod upstream;
 
 use crate::check::{self, Refusal};
-use crate::explain::report;
 use crate::guard::{attempt, take_panics, warn};
 use crate::llvm::edit::{Buffered, Edited, Editor};
+use crate::llvm::ir;
 use crate::llvm::read::{Holders, Known, Reading};
-use crate::llvm::{ir, remarks};
 use crate::model::{Changed, Loans, Plan, PruneStats, Subject, Work};
 use crate::options::{Mode, Options};
 use crate::passes::{self, Input, Pass, Sweep};
@@ -38,6 +38,7 @@ struct Run<'a> {
     growth: usize,
     editor: Editor,
     outcome: Outcome,
+    notes: explain::Notes,
 }
 
 /// One function's turn in a sweep.
@@ -60,7 +61,7 @@ pub fn prune_function(function: ir::Function, options: &Options) -> Outcome {
     } else {
         run.sweep(Sweep::Prune, &mut Turn::new(function, &known));
     }
-    report::record(|| run.explain(None, &known, [function].into_iter()));
+    run.explain_function(function, &known);
     run.finish()
 }
 
@@ -103,8 +104,16 @@ impl<'a> Run<'a> {
     /// `size` counts the instructions that the run is given. Upstream mode has no budgets.
     fn new(options: &'a Options, size: impl FnOnce() -> usize) -> Run<'a> {
         let size = if options.mode == Mode::Upstream { 0 } else { size() };
-        let (editor, outcome) = Default::default();
-        Run { options, work: Work::for_size(size), growth: size * GROWTH / 2, editor, outcome }
+        let (editor, outcome, notes) =
+            (Editor::default(), Outcome::default(), explain::Notes::new());
+        Run {
+            options,
+            work: Work::for_size(size),
+            growth: size * GROWTH / 2,
+            editor,
+            outcome,
+            notes,
+        }
     }
 
     fn finish(self) -> Outcome {
@@ -163,7 +172,7 @@ impl<'a> Run<'a> {
         }
         let input @ Input { subject, subpasses, growth, .. } = self.input(reading);
         let (verdict, plan) = attempt(|| {
-            let plan = (pass.plan)(&input).ok()?;
+            let plan = self.notes.take_down(pass, reading.function, (pass.plan)(&input))?;
             Some((check::plan(subject, &plan, subpasses), plan))
         })?;
         let added = verdict.inspect_err(|&why| self.refuse(pass, reading.function, why)).ok()?;
@@ -180,19 +189,5 @@ impl<'a> Run<'a> {
         self.outcome.rejected += 1;
         let name = String::from_utf8_lossy(function.name());
         warn(&format!("dropped an unsafe plan for {name:?}, from the pass {}: {why}", pass.name));
-    }
-
-    fn explain(
-        &self,
-        exports: Option<Vec<Vec<u8>>>,
-        known: &Known,
-        functions: impl Iterator<Item = ir::Function>,
-    ) -> Option<report::Run> {
-        let flowed = self.options.enables(&passes::flow::PASS);
-        let explain = |function: ir::Function| {
-            let found = remarks::of(function, &known.summaries, flowed);
-            (function.name().to_vec(), found.into_iter().map(|(_, remark)| remark).collect())
-        };
-        attempt(|| Some(report::Run { exports, functions: functions.map(explain).collect() }))
     }
 }

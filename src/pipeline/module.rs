@@ -2,7 +2,6 @@
 
 use super::{Outcome, Run, Turn, upstream};
 use crate::analysis::callees::{self, Summary};
-use crate::explain::report;
 use crate::guard::attempt;
 use crate::llvm::ir::{self, Module};
 use crate::llvm::read::{Frame, Known, Reading};
@@ -16,11 +15,7 @@ const RECURSION_ROUNDS: usize = 6;
 
 pub fn prune_module(module: Module, options: &Options) -> Outcome {
     let (run, known) = Run::on_module(module, options);
-    report::record(|| {
-        let exports = module.definitions().filter(|function| function.is_exported());
-        let exports = exports.map(|function| function.name().to_vec()).collect();
-        run.explain(Some(exports), &known, module.definitions())
-    });
+    run.explain_module(module, &known);
     run.finish()
 }
 

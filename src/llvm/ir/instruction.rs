@@ -1,6 +1,6 @@
 //! An instruction, and the kinds of instruction that have methods of their own.
 
-use super::{Block, Call, Function, Type, Value, bytes, kind_of};
+use super::{Block, Call, Function, Type, Value, kind_of};
 use libc::c_uint;
 pub use llvm_sys::LLVMIntPredicate as Predicate;
 use llvm_sys::LLVMOpcode;
@@ -154,17 +154,6 @@ impl Instruction {
     pub fn predicate(self) -> Option<Predicate> {
         // SAFETY: it is an `icmp`.
         self.of_kind(Opcode::ICmp).map(|test| unsafe { LLVMGetICmpPredicate(test.raw()) })
-    }
-
-    /// The source file and line, where there is debug info.
-    pub fn location(self) -> Option<(String, u32)> {
-        let mut length = 0;
-        // SAFETY: both take any instruction, and the name lasts as long as the context.
-        let (line, file) = unsafe {
-            let start = LLVMGetDebugLocFilename(self.raw(), &mut length);
-            (LLVMGetDebugLocLine(self.raw()), bytes(start, length as usize))
-        };
-        (line > 0 && !file.is_empty()).then(|| (String::from_utf8_lossy(file).into_owned(), line))
     }
 
     fn metadata(self, kind: u32) -> Option<Value> {

@@ -14,6 +14,7 @@ mod call;
 mod function;
 mod instruction;
 mod module;
+mod reporting;
 mod types;
 mod value;
 
@@ -23,6 +24,7 @@ pub use call::{Call, Traits};
 pub use function::Function;
 pub use instruction::{Instruction, Opcode, Phi, Predicate};
 pub use module::Module;
+pub use reporting::texts;
 pub use types::{Shape, Type};
 pub use value::Value;
 

@@ -1,6 +1,6 @@
 //! What holds for every value.
 
-use super::{Function, Instruction, Shape, Type, bytes, message};
+use super::{Function, Instruction, Shape, Type, bytes};
 use llvm_sys::LLVMValue;
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMUseRef, LLVMValueRef};
@@ -109,11 +109,5 @@ impl Value {
         assert!(self.type_of() == with.type_of());
         // SAFETY: the types are equal.
         unsafe { LLVMReplaceAllUsesWith(self.raw(), with.raw()) }
-    }
-
-    /// Takes time in proportion to the value's function.
-    pub fn text(self) -> String {
-        // SAFETY: this takes any value, and hands over the string.
-        unsafe { message(LLVMPrintValueToString(self.raw())) }
     }
 }

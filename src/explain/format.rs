@@ -1,0 +1,115 @@
+//! The report's two forms: text for people, and JSON with every row.
+
+use super::ranking::{Entry, Ranking};
+use super::{CallSite, Kind, Place, Remark, names};
+use crate::analysis::frequency::Frequency;
+use std::fmt::Write;
+
+/// Whether a character could end a line, steer a terminal, or reorder or hide the text around it.
+fn is_unsafe(each: char) -> bool {
+    each.is_control()
+        || each.is_whitespace() && each != ' '
+        || matches!(each, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}')
+        || matches!(each, '\u{2060}'..='\u{206f}' | '\u{feff}')
+}
+
+fn escaped(text: &str, escape: impl Fn(char) -> String) -> String {
+    let mut out = String::with_capacity(text.len());
+    text.chars()
+        .for_each(|each| if is_unsafe(each) { out += &escape(each) } else { out.push(each) });
+    out
+}
+
+pub fn one_line(text: &str) -> String {
+    escaped(text, |each| each.escape_default().to_string())
+}
+
+impl Remark {
+    /// For a comment in the IR: the loop depth, the reason, how often it runs, and the blame.
+    pub fn comment(&self) -> String {
+        let Remark { frequency, why, blame, .. } = self;
+        let often = how_often(frequency, frequency.runs.into());
+        let blame = blame.as_ref().map(|blame| format!(" [{blame}]")).unwrap_or_default();
+        one_line(&format!("loop depth {}: {} ({often}){blame}", frequency.depth, why.reason))
+    }
+}
+
+fn how_often(frequency: &Frequency, estimate: f64) -> String {
+    let paths = match frequency {
+        Frequency { is_cold: true, .. } => return "only on an error path".into(),
+        Frequency { depth: 0, .. } => "",
+        Frequency { every_iteration: true, .. } => ", on every iteration",
+        _ => ", on some iterations",
+    };
+    match estimate {
+        ..9.5 => format!("runs about {estimate:.1} times{paths}"),
+        ..1e6 => format!("runs about {estimate:.0} times{paths}"),
+        _ => format!("runs about {estimate:.0e} times{paths}"),
+    }
+}
+
+/// The user's own functions, costliest first, and then how many rows were left out.
+pub fn text(ranking: &Ranking) -> String {
+    let line = |entry: &Entry, what: String, places: &[Place], often: &Frequency, why: &str| {
+        let at = Place::of_user(places).map(|place| format!(" at {place}")).unwrap_or_default();
+        let (name, depth) = (&entry.title, often.depth);
+        let often = how_often(often, entry.estimate(often));
+        one_line(&format!("{name}: {what}{at}, loop depth {depth}: {why} ({often})")) + "\n"
+    };
+    let (mut lines, mut folded) = (Vec::new(), 0);
+    for (cost, entry, remark) in ranking.rows() {
+        let Remark { kind, number, pointer, places, frequency, why, .. } = remark;
+        if entry.is_numbas || frequency.is_cold {
+            folded += 1;
+        } else {
+            let what = format!("#{number} {} of {pointer}", kind.name());
+            lines.push((cost, line(entry, what, places, frequency, &why.reason)));
+        }
+    }
+    for (cost, entry, CallSite { callee, places, frequency }, worst) in ranking.calls_into_numba() {
+        let what = format!("call to {}", names::readable(callee.as_bytes()));
+        let does = if worst.kind == Kind::Allocation { "allocates" } else { "counts references" };
+        let why = format!("it {does} inside Numba: {}", worst.why.reason);
+        lines.push((cost, line(entry, what, places, frequency, &why)));
+    }
+    lines.sort_by(|one, other| other.0.total_cmp(&one.0));
+    let mut text: String = lines.into_iter().map(|(_, line)| line).collect();
+    if folded > 0 {
+        let hidden = "in wrappers, in Numba's own routines or on error paths";
+        _ = writeln!(text, "({folded} more {hidden}; a .jsonl report has them all)");
+    }
+    text
+}
+
+/// One object a line, costliest first.
+pub fn json(ranking: &Ranking) -> String {
+    let process = std::process::id();
+    let row = |(_, entry, remark): (f64, &Entry, &Remark)| {
+        let gave_up = entry.account.gave_up.iter();
+        let gave_up: serde_json::Map<_, _> =
+            gave_up.map(|(pass, why)| (pass.to_string(), why.to_string().into())).collect();
+        let place = remark.places.first();
+        let object = serde_json::json!({
+            "function": entry.name,
+            "symbol": entry.account.symbol,
+            "number": remark.number,
+            "refop": remark.kind.name(),
+            "pointer": remark.pointer,
+            "file": place.map(|place| &place.file),
+            "line": place.map(|place| place.line),
+            "loop_depth": remark.frequency.depth,
+            "reason": remark.why.reason,
+            "blame": remark.blame,
+            "advice": remark.why.advice,
+            "estimate": entry.estimate(&remark.frequency),
+            "every_iteration": remark.frequency.every_iteration,
+            "cold": remark.frequency.is_cold,
+            "internal": entry.is_numbas,
+            "gave_up": gave_up,
+            "process": process,
+        });
+        // Every unsafe character fits in four digits, and can stand only inside a string.
+        escaped(&object.to_string(), |each| format!("\\u{:04x}", u32::from(each))) + "\n"
+    };
+    ranking.rows().into_iter().map(row).collect()
+}

@@ -1,0 +1,86 @@
+//! Makes a finished module count its allocations and refops, for a profile. It adds only calls of
+//! the hooks in `explain::tally`, and no pass runs afterwards.
+
+use super::ir::{self, Call, Instruction, Module, Opcode, Traits};
+use super::remarks::{maker, places, sites};
+use crate::explain::tally::{self, Hook, NO_LINE, Site};
+use crate::explain::{Kind, Place, Why, names, words};
+use crate::model::names::with_suffix;
+use crate::numba::objects::Maker;
+use crate::numba::{self, Helper};
+use once_cell::sync::Lazy;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::{Mutex, PoisonError};
+
+/// The functions that counted modules have exported.
+static EXPORTED: Lazy<Mutex<FxHashSet<Vec<u8>>>> = Lazy::new(Mutex::default);
+
+pub fn insert(module: Module) {
+    let mut reasons = tally::take_reasons();
+    let mut exported = EXPORTED.lock().unwrap_or_else(PoisonError::into_inner);
+    for function in module.definitions().filter(|it| numba::helper(it.name()).is_none()) {
+        let symbol = String::from_utf8_lossy(function.name());
+        count_in(function, reasons.remove(&*symbol).unwrap_or_default());
+        // A call binds to the first body that was loaded under its callee's name. Counted copies
+        // get names of their own, so that they bind among themselves as plain ones do.
+        if function.is_exported() {
+            exported.insert(function.name().to_vec());
+        } else if function.is_linked_copy() && !exported.contains(function.name()) {
+            function.rename(&with_suffix(function.name(), b"counted"));
+        }
+    }
+}
+
+/// `whys` has one for each site, or none.
+fn count_in(function: ir::Function, whys: Vec<Why>) {
+    let (name, lines, sites) = (names::readable(function.name()), lines(function), sites(function));
+    let calls: Vec<Call> = function.calls().filter(|&call| may_run_counted_code(call)).collect();
+    let mut whys = whys.into_iter();
+    for (call, kind) in sites.into_iter().filter(|site| site.0.argument_count() > 0) {
+        let line = lines.get(&*call).copied().unwrap_or(NO_LINE);
+        let why = whys.next().unwrap_or_else(words::not_pruned);
+        let site = call.word(tally::site_id(Site { function: name.clone(), kind, line, why }));
+        let (first, of) = (call.operand(0), call.operand(0).type_of());
+        let (hook, amount): (Hook, _) = match (kind, maker(call)) {
+            (_, Some(Maker::Allocator)) if of.is_integer(64) => (tally::count_allocation, first),
+            (Kind::Allocation, _) => (tally::count_allocation, call.word(0)),
+            _ if of.is_pointer() => (tally::count_refop, first),
+            _ => continue,
+        };
+        call.call_before(hook, [site, amount]);
+    }
+    for call in calls {
+        if let (Some(&line), Some(after)) = (lines.get(&*call), call.next()) {
+            let outer = call.call_before(tally::enter_line, [call.word(line), call.word(0)]);
+            after.call_before(tally::enter_line, [outer, call.word(0)]);
+        }
+    }
+}
+
+/// A decref may: it can run a destructor.
+fn may_run_counted_code(call: Call) -> bool {
+    let is_closed = |callee: ir::Function| {
+        callee.is_intrinsic()
+            || callee.name() == numba::INCREF
+            || matches!(numba::helper(callee.name()), Some(Helper::Inert | Helper::Allocates))
+    };
+    call.opcode() == Opcode::Call
+        && !call.traits().any(Traits::MUST_TAIL | Traits::NO_MEMORY)
+        && !call.direct_callee().is_some_and(is_closed)
+}
+
+/// The user's line of each call that has one. LLVM drops the line of a call that it merges from
+/// two. Such a call takes the line that made its first argument, or else that of a call nearby.
+fn lines(function: ir::Function) -> FxHashMap<Instruction, u64> {
+    let line = |inst: Instruction| Place::of_user(&places(inst)).map(tally::line_id);
+    if !function.has_debug_info() {
+        return function.calls().filter_map(|call| Some((*call, line(*call)?))).collect();
+    }
+    let (mut lines, mut last) = (FxHashMap::default(), function.instructions().find_map(line));
+    for call in function.calls() {
+        last = line(*call).or(last);
+        let made = || line(call.arguments().next()?.as_instruction()?);
+        lines.extend(line(*call).or_else(made).or(last).map(|line| (*call, line)));
+    }
+    lines
+}
