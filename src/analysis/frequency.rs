@@ -12,6 +12,8 @@ use crate::model::{Block, Branches, Id, all};
 use forest::Forest;
 
 pub const TURNS: f32 = 8.0;
+/// A block that runs less often than this, for each call, is not worth more code.
+pub const SELDOM: f32 = 0.011;
 /// No cold block is taken to run more often than this.
 const RARELY: f32 = 1e-6;
 

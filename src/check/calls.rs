@@ -4,13 +4,13 @@
 //! holds, and is renamed only after its own stamp.
 
 use super::{Checked, Refusal, loans, require};
-use crate::model::{Calls, Function, Identity, Inlining, Lender, Loans, Seeds};
+use crate::model::{CallFacts, Function, Identity, Inlining, Lender, Loans, Seeds};
 
 /// Returns how many instructions the module gains.
-pub fn check_inlining(calls: &Calls, plan: &[Inlining]) -> Checked<usize> {
-    let mut taken = vec![false; calls.calls.len()];
+pub fn check_inlining(calls: &[CallFacts], plan: &[Inlining]) -> Checked<usize> {
+    let mut taken = vec![false; calls.len()];
     let growths = plan.iter().map(|&Inlining { call, .. }| {
-        let facts = calls.calls.get(call).filter(|facts| facts.can_inline);
+        let facts = calls.get(call).filter(|facts| facts.can_inline);
         let once = facts.filter(|_| !std::mem::replace(&mut taken[call], true));
         once.map(|facts| facts.growth()).ok_or(Refusal::CannotInline { call })
     });
@@ -40,7 +40,7 @@ pub fn check_identity(found: Identity, needed: Identity) -> Checked {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Block, Body, CallFacts, Lists, When};
+    use crate::model::{Block, Body, Lists, When};
 
     fn empty() -> Function {
         Function::new(Vec::new(), Vec::new(), Lists::with_capacity(0))
@@ -49,10 +49,14 @@ mod tests {
     #[test]
     fn a_call_is_inlined_once_and_only_if_llvm_would() {
         let callee = Body { size: 7, ..Body::default() };
-        let call =
-            |can_inline| CallFacts { block: Block(0), callee, can_inline, is_only_use: false };
-        let calls =
-            Calls { successors: Lists::with_capacity(0), calls: vec![call(true), call(false)] };
+        let call = |can_inline| CallFacts {
+            block: Block(0),
+            callee,
+            can_inline,
+            is_only_use: false,
+            has_buffers: false,
+        };
+        let calls = [call(true), call(false)];
         let inline = |call| Inlining { call, when: When::Now };
         assert_eq!(check_inlining(&calls, &[inline(0)]), Ok(7));
         for second in [0, 1, 2] {

@@ -78,7 +78,7 @@ impl fmt::Display for Stay {
             Stay::ManyAlive => "an old one may still be in use, however many are made",
             Stay::MayRecurse => "the function may recurse, or calls through a pointer",
             Stay::NoRoom => "the function has used up its share of the stack",
-            Stay::Cold => "it is made only on the way to an error",
+            Stay::Cold => "it is made only on the way to an error, or as seldom",
             Stay::OverBudget => "the function has too many allocations to follow",
         })
     }

@@ -30,7 +30,7 @@ pub struct Delay {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Inlining {
-    /// By its index in `Calls::calls`.
+    /// By its index in `Subject::calls`.
     pub call: usize,
     pub when: When,
 }

@@ -10,7 +10,7 @@ pub trait Subject {
     /// The order of its refops and uses of memory, in each block that has a decref.
     fn timelines(&self) -> &[Vec<Step>];
     /// Its calls of functions that the module defines.
-    fn calls(&self) -> &Calls;
+    fn calls(&self) -> &[CallFacts];
     /// Its blocks, with what tells how often each runs.
     fn branches(&self) -> &Branches;
     /// Whether `lender` is worth reading.
@@ -84,11 +84,6 @@ pub enum StaleUse {
     Beyond,
 }
 
-pub struct Calls {
-    pub successors: Lists<Block>,
-    pub calls: Vec<CallFacts>,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub struct CallFacts {
     pub block: Block,
@@ -97,6 +92,8 @@ pub struct CallFacts {
     pub can_inline: bool,
     /// The callee is a linked copy, and nothing else uses it.
     pub is_only_use: bool,
+    /// The callee, or one of its own, keeps temporaries on the stack.
+    pub has_buffers: bool,
 }
 
 impl CallFacts {

@@ -1,4 +1,6 @@
-//! Inlines a small callee that increfs its result, so that one function has both ends of the pair.
+//! Inlines a callee whose objects are better seen from its caller.
+//!
+//! If it increfs its result, one function then has both ends of the pair:
 //!
 //! ```text
 //!   x = get(list)          x = load list
@@ -6,22 +8,30 @@
 //!                          decref x
 //! ```
 //!
+//! If it returns a new object, or has temporaries, their sizes often become constants, or at least
+//! the same on every turn of the caller's loop.
+//!
 //! A callee with branches is only marked: it needs LLVM's whole pipeline afterwards, which Numba
 //! runs before our last run.
 
 use super::{Input, Modes, PRUNERS, Pass, Sweep};
+use crate::analysis::frequency::{self, Frequency, SELDOM};
 use crate::model::{CallFacts, Inlining, Plan, Reason, When};
 
 pub const PASS: Pass =
     Pass { name: "inline", sweep: Sweep::Expose, modes: Modes::Flow, plan, then: PRUNERS };
 
-/// The most instructions that a callee may have to be inlined anywhere, in a loop, and in a loop
-/// at its only call.
-const ANYWHERE: usize = 64;
-const IN_LOOP: usize = 160;
-const ONLY_CALL: usize = 3000;
-/// The same for one that returns a new object. Inlined, the object's size is often a constant.
-const FRESH: usize = 250;
+/// The most instructions that a callee may have to be inlined.
+struct Limits {
+    anywhere: usize,
+    in_loop: usize,
+    /// In a loop too. The module does not grow, since the callee then goes.
+    at_only_call: usize,
+}
+
+const HANDS_OVER: Limits = Limits { anywhere: 64, in_loop: 160, at_only_call: 3000 };
+const RETURNS_FRESH: Limits = Limits { anywhere: 250, in_loop: 250, at_only_call: 1000 };
+const HAS_BUFFERS: Limits = Limits { anywhere: 0, in_loop: 0, at_only_call: 1000 };
 
 fn plan(input: &Input) -> Result<Plan, Reason> {
     // A wrapper runs once for each call from Python.
@@ -29,28 +39,27 @@ fn plan(input: &Input) -> Result<Plan, Reason> {
         return Err(Reason::NotNumba);
     }
     let (calls, has_room) = (input.subject.calls(), input.subject.stack().room() > 0);
-    let wanted = |(_, call): &(usize, &CallFacts)| {
-        call.can_inline && (call.callee.hands_over || call.callee.returns_fresh && has_room)
-    };
-    let mut wanted: Vec<_> = calls.calls.iter().enumerate().filter(wanted).collect();
+    let wanted = calls.iter().enumerate().filter_map(|(index, call)| {
+        let limits = match () {
+            _ if call.callee.hands_over => &HANDS_OVER,
+            _ if call.callee.returns_fresh && has_room => &RETURNS_FRESH,
+            _ if call.has_buffers && has_room => &HAS_BUFFERS,
+            _ => return None,
+        };
+        call.can_inline.then_some((index, call, limits))
+    });
+    let mut wanted: Vec<_> = wanted.collect();
     if wanted.is_empty() {
         return Err(Reason::NothingToDo);
     }
-    let mut in_loop = vec![false; calls.successors.len()];
-    calls.successors.cycles().into_iter().flatten().for_each(|block| in_loop[block] = true);
-    wanted.sort_by_key(|(_, call)| !in_loop[call.block]);
+    let frequencies = frequency::estimate(input.subject.branches());
+    wanted.sort_by(|a, b| frequencies[b.1.block].runs.total_cmp(&frequencies[a.1.block].runs));
 
     let (mut growth, mut plan) = (input.growth, Vec::new());
-    for (index, call) in wanted {
-        let limit = match in_loop[call.block] {
-            true if call.is_only_use && call.callee.hands_over => ONLY_CALL,
-            _ if call.callee.returns_fresh && has_room => FRESH,
-            true => IN_LOOP,
-            false => ANYWHERE,
-        };
-        if call.callee.size <= limit && call.growth() <= growth {
+    for (index, call, limits) in wanted {
+        if call.callee.size <= limits.at(call, frequencies[call.block]) && call.growth() <= growth {
             growth -= call.growth();
-            let at_once = call.callee.is_one_block && call.callee.size <= ANYWHERE;
+            let at_once = call.callee.is_one_block && call.callee.size <= HANDS_OVER.anywhere;
             plan.push(Inlining {
                 call: index,
                 when: if at_once { When::Now } else { When::Later },
@@ -58,4 +67,16 @@ fn plan(input: &Input) -> Result<Plan, Reason> {
         }
     }
     if plan.is_empty() { Err(Reason::CalleeTooLarge) } else { Ok(Plan::Inline(plan)) }
+}
+
+impl Limits {
+    fn at(&self, call: &CallFacts, frequency: Frequency) -> usize {
+        match frequency.depth {
+            // LLVM's guesses at a branch are no reason to keep a pair.
+            _ if frequency.runs < SELDOM && !call.callee.hands_over => 0,
+            0 => self.anywhere,
+            _ if call.is_only_use => self.at_only_call,
+            _ => self.in_loop,
+        }
+    }
 }

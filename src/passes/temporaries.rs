@@ -11,7 +11,7 @@
 
 use super::{Input, Modes, PRUNERS, Pass, Sweep};
 use crate::analysis::escape;
-use crate::analysis::frequency::{self, Frequencies};
+use crate::analysis::frequency::{self, Frequencies, SELDOM};
 use crate::model::{
     Action, Budget, Conduct, Fate, Home, Offer, Origins, Part, Placement, Plan, Reason, Size,
     Stack, Stay, Storage, Usage, Uses, origin,
@@ -98,7 +98,7 @@ fn find<'a>(input: &Input<'a>) -> Result<Findings<'a>, Reason> {
     let fates = escape::fates(uses, &reach);
     let verdicts = ranked.iter().enumerate().map(|(rank, &allocation)| {
         let verdict = match fates.get(2 * rank..2 * rank + 2) {
-            _ if frequency(allocation).is_cold => Err(Stay::Cold),
+            _ if frequency(allocation).runs < SELDOM => Err(Stay::Cold),
             Some([meminfo, data]) => judge(uses, &reach, allocation, rank, [meminfo, data], budget),
             _ => Err(Stay::OverBudget),
         };
@@ -245,7 +245,7 @@ fn guards(findings: &Findings, homes: &[Home], budget: &Budget) -> Result<Vec<us
         origins != 0
             && origins & !placed == 0
             && from_parameters[value] == 0
-            && !findings.frequencies[block].is_cold
+            && findings.frequencies[block].runs >= SELDOM
     });
     Ok(refops.map(|(at, _)| at).take(MOST_GUARDS).collect())
 }

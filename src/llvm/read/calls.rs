@@ -7,7 +7,7 @@ use super::{Known, Reading};
 use crate::analysis::callees::Summary;
 use crate::llvm::copies;
 use crate::llvm::ir::{self, Call, Opcode, Traits};
-use crate::model::{Body, Borrower, CallFacts, Calls, Lender, Lists, Op, TooLarge};
+use crate::model::{Body, Borrower, CallFacts, Lender, Op, TooLarge};
 use crate::numba::convention;
 use rustc_hash::FxHashMap;
 
@@ -43,22 +43,22 @@ fn is_plain_call_of(call: Call, callee: ir::Function) -> bool {
         && call.arguments().all(|argument| argument != *callee)
 }
 
-pub fn read(reading: &Reading) -> (Calls, Vec<Call>) {
+pub fn read(reading: &Reading) -> (Vec<CallFacts>, Vec<Call>) {
     let known: Vec<_> = reading.known_calls().collect();
     if known.is_empty() {
-        return (Calls { successors: Lists::with_capacity(0), calls: Vec::new() }, Vec::new());
+        return Default::default();
     }
     let cfg = Cfg::new(reading.function);
     let facts = known.iter().map(|&(call, callee, body)| CallFacts {
         block: cfg.ids[&call.block()],
         callee: body,
+        has_buffers: reading.known.frames.get(&callee).is_some_and(|it| it.bytes > 0),
         can_inline: body.can_be_inlined
             && !call.traits().any(Traits::ALWAYS_INLINE)
             && call.allows_inlining(),
         is_only_use: callee.is_linked_copy() && callee.users().nth(1).is_none(),
     });
-    let calls = facts.collect();
-    (Calls { successors: cfg.successors, calls }, known.into_iter().map(|each| each.0).collect())
+    (facts.collect(), known.iter().map(|each| each.0).collect())
 }
 
 /// Whether a function has a pair on a parameter that a loan might make needless.

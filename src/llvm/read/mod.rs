@@ -19,7 +19,7 @@ use super::ir::{self, Call, Value};
 use super::{copies, frames};
 use crate::analysis::callees::Summary;
 use crate::model::{
-    Block, Branches, Calls, Conduct, Function, Identity, Lender, Offer, Outline, Stack, Step,
+    Block, Branches, CallFacts, Conduct, Function, Identity, Lender, Offer, Outline, Stack, Step,
     Subject, TooLarge, Uses,
 };
 use crate::numba::{allocators, convention, symbols};
@@ -83,7 +83,7 @@ pub struct Reading<'a> {
     counts: OnceCell<Result<Counts, TooLarge>>,
     timelines: OnceCell<Timelines>,
     branches: OnceCell<(Branches, Cfg)>,
-    calls: OnceCell<(Calls, Vec<Call>)>,
+    calls: OnceCell<(Vec<CallFacts>, Vec<Call>)>,
     lender: OnceCell<Result<(Lender, Vec<Call>), TooLarge>>,
     uses: OnceCell<Result<UsesInFull, TooLarge>>,
 }
@@ -192,7 +192,7 @@ impl<'a> Reading<'a> {
     }
 
     /// With the instruction of each.
-    pub fn calls_in_full(&self) -> &(Calls, Vec<Call>) {
+    pub fn calls_in_full(&self) -> &(Vec<CallFacts>, Vec<Call>) {
         self.calls.get_or_init(|| calls::read(self))
     }
 
@@ -225,7 +225,7 @@ impl Subject for Reading<'_> {
         &self.timelines_in_full().steps
     }
 
-    fn calls(&self) -> &Calls {
+    fn calls(&self) -> &[CallFacts] {
         &self.calls_in_full().0
     }
 
