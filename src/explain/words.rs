@@ -1,7 +1,7 @@
 //! Each reason in words, with what the user can try.
 
-use super::Why;
 use super::reasons::Obstacle;
+use super::{Why, names};
 use crate::model::{Reason, Stay};
 
 /// What kind of instruction stood in the way.
@@ -15,15 +15,22 @@ pub enum Culprit {
 }
 
 const NOTHING: &str = "nothing in your code is at fault";
+const CALL_LESS: &str = "move the calling loop into a compiled function";
 const SPLIT: &str = "split the function into smaller ones";
 const REUSE: &str = "allocate once, outside the loop, and fill that with a loop or with out=";
+const STORE_LESS: &str =
+    "store numbers or indices instead of arrays and strings, or store less often";
+const WRITE_INTO: &str = "write into the stored array instead of replacing it";
+const USE_ROWS: &str = "store numbers, or write into the rows of one array that is made beforehand";
+const MAKE_ONCE: &str =
+    "make the object once, outside the loop, and clear or refill it; or use a tuple";
 
 pub fn why(reason: impl Into<String>, advice: &'static str) -> Why {
     Why { reason: reason.into(), advice }
 }
 
 /// `it` describes the culprit. `flow` is why the flow pass did not finish here, if it did not.
-pub fn refop(obstacle: Obstacle, culprit: Culprit, it: &str, flow: Option<&str>) -> Why {
+pub fn refop(obstacle: Obstacle, culprit: Culprit, it: &str, flow: Option<&Why>) -> Why {
     match (obstacle, culprit) {
         (Obstacle::Released, Culprit::Decref) => why(
             format!("may be released by {it}, which may be it or own it"),
@@ -37,37 +44,39 @@ pub fn refop(obstacle: Obstacle, culprit: Culprit, it: &str, flow: Option<&str>)
             "returned to the caller",
             "return an index or a scalar, or compile the function with inline=\"always\"",
         ),
-        (Obstacle::Given, Culprit::Store) => why(
-            format!("stored by {it}"),
-            "store numbers or indices instead of arrays and strings, or store less often",
-        ),
-        (Obstacle::Given, _) => why(
-            format!("may be kept by {it}"),
-            "store numbers or indices instead of arrays and strings, or store less often",
-        ),
+        (Obstacle::Given, Culprit::Store) => why(format!("stored by {it}"), STORE_LESS),
+        (Obstacle::Given, _) => why(format!("may be kept by {it}"), STORE_LESS),
         (Obstacle::Made, _) => why(format!("frees the object made by {it}"), REUSE),
-        (Obstacle::Obtained, Culprit::Load) => why(
-            format!("releases a stored reference, read by {it}"),
-            "write into the stored array instead of replacing it",
-        ),
+        (Obstacle::Obtained, Culprit::Load) => {
+            why(format!("releases a stored reference, read by {it}"), WRITE_INTO)
+        }
         (Obstacle::Obtained, _) => why(format!("releases the result of {it}"), REUSE),
-        (Obstacle::Inherited, _) => why(
-            "releases a reference that the function was given",
-            "keep numbers or indices in containers instead of arrays and strings",
-        ),
+        (Obstacle::Inherited, _) => {
+            why("releases a reference that the function was given", STORE_LESS)
+        }
         (Obstacle::Unmatched, _) => why(
             "no decref of it follows here: it is for a container or a caller to release",
-            "keep numbers or indices in containers instead of arrays and strings",
+            STORE_LESS,
         ),
         (Obstacle::Null, _) => why("its pointer is null, and the per-block rule is off", NOTHING),
         (Obstacle::Partial, _) => match flow {
-            Some(flow) => why(format!("no pairing rule matches it with {it}, and {flow}"), SPLIT),
+            Some(Why { reason, advice }) => {
+                why(format!("no pairing rule matches it with {it}, and {reason}"), advice)
+            }
             None => why(format!("cancelled by {it} on some paths only"), NOTHING),
         },
         (Obstacle::TooFar, _) => {
-            why(flow.unwrap_or("its partner, if any, is too far to find"), SPLIT)
+            flow.cloned().unwrap_or_else(|| why("its partner, if any, is too far to find", SPLIT))
         }
     }
+}
+
+pub fn flow_gave_up(reason: Reason) -> Why {
+    why(format!("flow pruning gave up: {reason}"), SPLIT)
+}
+
+pub fn flow_is_off() -> Why {
+    why("flow pruning does not run here", "leave REFPRUNE_MODE and REFPRUNE_SKIP unset")
 }
 
 /// For a refop in a function that no pass could read.
@@ -89,19 +98,35 @@ pub fn not_pruned() -> Why {
 
 /// For the `MemInfo` that stands for an object of Python's.
 pub fn from_python() -> Why {
-    why(
-        "each call from Python wraps its array arguments",
-        "move the calling loop into a compiled function",
-    )
+    why("each call from Python wraps its array arguments", CALL_LESS)
+}
+
+/// The user cannot change a function that Numba wrote, only what is asked of it.
+pub fn within(function: &str, why: Why) -> Why {
+    let advice = match why.advice {
+        _ if names::is_wrapper(function) => CALL_LESS,
+        advice @ (STORE_LESS | WRITE_INTO | USE_ROWS | MAKE_ONCE | NOTHING) => advice,
+        _ if names::is_numbas(function) => {
+            "call this routine less often, or do its work with a loop, in arrays that are made once"
+        }
+        advice => advice,
+    };
+    Why { advice, ..why }
+}
+
+/// For a reader who sees only the line that called `function`.
+pub fn seen_from_caller(function: &str, why: Why) -> Why {
+    match names::is_numbas(function) && !names::is_wrapper(function) {
+        true => Why { reason: format!("in {function}: {}", why.reason), ..why },
+        false => why,
+    }
 }
 
 /// For an allocation that the pass `temporaries` has judged.
 pub fn stay(stay: Stay) -> Why {
     let advice = match stay {
         Stay::Returned => "pass in an array for the result, or return a tuple of numbers",
-        Stay::Stored => {
-            "store numbers, or write into the rows of one array that is made beforehand"
-        }
+        Stay::Stored => USE_ROWS,
         Stay::Inspected => {
             "make one array of the largest size outside the loop, and use a part of it"
         }
@@ -124,10 +149,7 @@ pub fn fallback() -> Why {
 }
 
 pub fn other_allocator() -> Why {
-    why(
-        "only arrays, strings and plain lists can be kept on the stack",
-        "make the object once, outside the loop, and clear or refill it; or use a tuple",
-    )
+    why("only arrays, strings and plain lists can be kept on the stack", MAKE_ONCE)
 }
 
 /// For an allocation that the pass `temporaries` has not judged.

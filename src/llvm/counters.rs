@@ -38,7 +38,7 @@ fn count_in(function: ir::Function, whys: Vec<Why>) {
     let mut whys = whys.into_iter();
     for (call, kind) in sites.into_iter().filter(|site| site.0.argument_count() > 0) {
         let line = lines.get(&*call).copied().unwrap_or(NO_LINE);
-        let why = whys.next().unwrap_or_else(words::not_pruned);
+        let why = words::seen_from_caller(&name, whys.next().unwrap_or_else(words::not_pruned));
         let site = call.word(tally::site_id(Site { function: name.clone(), kind, line, why }));
         let (first, of) = (call.operand(0), call.operand(0).type_of());
         let (hook, amount): (Hook, _) = match (kind, maker(call)) {

@@ -23,7 +23,7 @@ const INLINED: usize = 16;
 pub struct Verdicts {
     pub gave_up: Vec<(&'static str, Reason)>,
     /// Why the flow pass did not finish here, if it did not.
-    pub flow: Option<String>,
+    pub flow: Option<Why>,
     /// Why each allocation that the pass `temporaries` has judged is on the heap.
     pub allocations: FxHashMap<Instruction, Why>,
     /// Why it has not judged the others.
@@ -65,14 +65,14 @@ pub fn account(
     let frequency = |call: Call| frequencies[cfg.ids[&call.block()]];
     let (mut refops, otherwise) = match function.is_optnone() {
         true => (Explained::default(), words::optnone()),
-        false => match explain_refops(reading, verdicts.flow.as_deref()) {
+        false => match explain_refops(reading, verdicts.flow.as_ref()) {
             Ok(refops) => (refops, words::odd_refop()),
             Err(reason) => (Explained::default(), words::unread(reason)),
         },
     };
     let quotes = quotes(refops.values().filter_map(|found| found.1));
 
-    let mut numbers = [0, 0];
+    let (mut numbers, name) = ([0, 0], names::readable(function.name()));
     let remark = |(call, kind): (Call, Kind)| {
         let (why, blame) = match maker(call) {
             Some(Maker::Adapter) => (words::from_python(), None),
@@ -88,7 +88,7 @@ pub fn account(
             pointer: pointer.map_or("nothing".into(), pointer_name),
             places: places(*call),
             frequency: frequency(call),
-            why,
+            why: words::within(&name, why),
             blame: blame.map(|blame| quotes[&blame].clone()),
         }
     };
@@ -117,7 +117,7 @@ fn explain_allocation(call: Call, verdicts: &Verdicts) -> Why {
     }
 }
 
-fn explain_refops(reading: &Reading, flow: Option<&str>) -> Result<Explained, Reason> {
+fn explain_refops(reading: &Reading, flow: Option<&Why>) -> Result<Explained, Reason> {
     let mut found = Explained::default();
     if reading.outline().increfs + reading.outline().decrefs == 0 {
         return Ok(found);
@@ -193,9 +193,10 @@ fn pointer_name(pointer: Value) -> String {
 
 fn quotes(insts: impl Iterator<Item = Instruction>) -> FxHashMap<Instruction, String> {
     let insts = Vec::from_iter(rustc_hash::FxHashSet::from_iter(insts));
-    let shorten = |text: String| match text.char_indices().nth(QUOTED) {
-        Some((cut, _)) => format!("{}...", &text[..cut]),
-        None => text,
+    let shorten = |text: String| {
+        let text = text.split_once(", !").map_or(&*text, |(before_metadata, _)| before_metadata);
+        let cut = text.char_indices().nth(QUOTED);
+        cut.map_or(text.to_owned(), |(cut, _)| format!("{}...", &text[..cut]))
     };
     insts.iter().copied().zip(ir::texts(&insts).into_iter().map(shorten)).collect()
 }

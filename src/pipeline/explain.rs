@@ -145,18 +145,19 @@ impl<'a> Inquiry<'a> {
         let (function, Run { notes, options, .. }) = (reading.function, self.run);
         let gave_up = notes.of(function);
         let flow = match gave_up.iter().find(|(pass, _)| *pass == flow::PASS.name) {
-            Some((_, reason)) => Some(format!("flow pruning gave up: {reason}")),
-            None if options.enables(&flow::PASS) && reading.outline().numba => None,
-            None => Some("flow pruning does not run here".into()),
+            _ if !(options.enables(&flow::PASS) && reading.outline().numba) => {
+                Some(words::flow_is_off())
+            }
+            found => found.map(|&(_, reason)| words::flow_gave_up(reason)),
         };
         let (stays, unjudged) = match self.stays.get(&function) {
             Some(Ok(stays)) => (&stays[..], "the pass `temporaries` passed it over".into()),
             Some(Err(reason)) => (&[][..], reason.to_string()),
             None => (&[][..], "the pass `temporaries` does not run here".into()),
         };
-        let why = |stay| match self.stay_in_caller(function).filter(|_| stay == Stay::Returned) {
-            Some(reason) => words::stay_in_caller(reason),
-            None => words::stay(stay),
+        let why = |stay| match (stay, self.stay_in_caller(function)) {
+            (Stay::Returned, Some(reason)) => words::stay_in_caller(reason),
+            _ => words::stay(stay),
         };
         let allocations = stays.iter().map(|&(call, stay)| (*call, why(stay))).collect();
         Verdicts { gave_up, flow, allocations, unjudged }

@@ -121,7 +121,8 @@ def test_the_total_is_the_runtime_s_own(session):
 
 
 def test_work_inside_numba_is_charged_to_the_calling_line(session):
-    assert row(session["warm"], "upper")["allocations"] >= 100
+    found = row(session["warm"], "upper")
+    assert found["allocations"] >= 100 and found["reason"].startswith("in numba.")
 
 
 def test_every_thread_of_a_prange_is_counted(session):

@@ -6,6 +6,7 @@ at, so Numba's routines end up under the statement that used them.
 """
 
 import os
+import sys
 from typing import Any
 
 import numba
@@ -13,15 +14,14 @@ from llvmlite import ir
 from numba.core import cgutils, debuginfo
 
 NUMBA = os.path.dirname(numba.__file__) + os.sep
-# The code that Numba writes for itself goes by these names. So does that of `python -c`.
-GENERATED = ("<string>", "unknown location")
 
 
 def is_users(filename: str, module: object) -> bool:
     """Whether a statement is the user's, given the name of its function's module."""
-    if filename in GENERATED:
-        return module == "__main__"
-    return not filename.startswith(NUMBA)
+    # The code that Numba writes for itself has this name, as that of `python -c` has.
+    if filename == "<string>":
+        return module == "__main__" and sys.argv[:1] == ["-c"]
+    return not filename.startswith(NUMBA) and filename != "unknown location"
 
 
 class Lines(debuginfo.DummyDIBuilder):  # type: ignore[misc]
