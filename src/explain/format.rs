@@ -42,6 +42,7 @@ fn how_often(frequency: &Frequency, estimate: f64) -> String {
         _ => ", on some iterations",
     };
     match estimate {
+        ..0.05 => format!("seldom runs{paths}"),
         ..9.5 => format!("runs about {estimate:.1} times{paths}"),
         ..1e6 => format!("runs about {estimate:.0} times{paths}"),
         _ => format!("runs about {estimate:.0e} times{paths}"),

@@ -46,16 +46,21 @@ static REPORT: OnceCell<Option<Mutex<Report>>> = OnceCell::new();
 #[unsafe(link_section = ".init_array")]
 static ON_LOAD: extern "C" fn() = {
     extern "C" fn open_early() {
-        if std::env::var_os("REFPRUNE_EXPLAIN").is_some() {
+        // A program may still set it, until its first compilation.
+        if wanted_path().is_some() {
             report();
         }
     }
     open_early
 };
 
+fn wanted_path() -> Option<PathBuf> {
+    sink::path_of(&std::env::var_os("REFPRUNE_EXPLAIN")?)
+}
+
 fn report() -> Option<&'static Mutex<Report>> {
     let open = || {
-        let path = sink::path_of(&std::env::var_os("REFPRUNE_EXPLAIN")?)?;
+        let path = wanted_path()?;
         let sink = Some(Sink::open(&path).inspect_err(|why| complain(&path, why)).ok()?);
         at_exit(finish);
         let (process, runs) = (std::process::id(), Vec::new());

@@ -6,7 +6,7 @@
 
 use super::locks::{self, Lock};
 use std::ffi::OsStr;
-use std::fs::{File, OpenOptions};
+use std::fs::{File, Metadata, OpenOptions};
 use std::io::{self, Read, Seek, Write};
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
@@ -18,7 +18,7 @@ const WRITING: i64 = 1;
 
 pub enum Sink {
     /// What is written stays written: a terminal, a pipe, or a log that others write to.
-    Stream(File),
+    Stream(Box<dyn Write + Send>),
     Shared {
         file: File,
         section: String,
@@ -36,27 +36,25 @@ pub fn path_of(typed: &OsStr) -> Option<PathBuf> {
     }
 }
 
-/// The process's own stderr or stdout, if that is what `path` names.
-fn standard_stream(path: &Path) -> Option<File> {
-    let identity = |it: std::fs::Metadata| (it.dev(), it.ino());
-    let named = path.metadata().map(identity).ok();
-    let (stderr, stdout) = (io::stderr(), io::stdout());
-    let streams = [("/dev/stderr", stderr.as_fd()), ("/dev/stdout", stdout.as_fd())];
-    streams.into_iter().find_map(|(name, stream)| {
-        let stream = File::from(stream.try_clone_to_owned().ok()?);
-        (path == Path::new(name) || named == Some(identity(stream.metadata().ok()?)))
-            .then_some(stream)
-    })
+/// Whether `path` names one of the process's standard streams, by its `name` or in another way.
+fn leads_to(path: &Path, name: &str, stream: impl AsFd) -> bool {
+    let identity = |it: io::Result<Metadata>| it.ok().map(|it| (it.dev(), it.ino()));
+    let own = stream.as_fd().try_clone_to_owned().and_then(|it| File::from(it).metadata());
+    path == Path::new(name)
+        || identity(own).is_some_and(|own| identity(path.metadata()) == Some(own))
 }
 
 impl Sink {
     pub fn open(path: &Path) -> io::Result<Sink> {
-        if let Some(stream) = standard_stream(path) {
-            return Ok(Sink::Stream(stream));
+        if leads_to(path, "/dev/stderr", io::stderr()) {
+            return Ok(Sink::Stream(Box::new(io::stderr())));
+        }
+        if leads_to(path, "/dev/stdout", io::stdout()) {
+            return Ok(Sink::Stream(Box::new(io::stdout())));
         }
         let is_descriptor = path.starts_with("/dev/fd") || path.starts_with("/proc");
         if is_descriptor || path.metadata().is_ok_and(|it| !it.is_file()) {
-            return OpenOptions::new().append(true).open(path).map(Sink::Stream);
+            return Ok(Sink::Stream(Box::new(OpenOptions::new().append(true).open(path)?)));
         }
         let file =
             OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path)?;

@@ -268,6 +268,19 @@ def test_a_pool_s_processes_share_one_file(method, parent, tmp_path):
     assert sorted(row["function"] for row in rows(report)) == [*parent, "w0", "w1", "w2", "w3"]
 
 
+def test_programs_that_run_side_by_side_share_one_file(tmp_path):
+    report = tmp_path / "report.txt"
+    environment = {**os.environ, "REFPRUNE_EXPLAIN": str(report)}
+    command = [sys.executable, "-uc", "import llvmlite.binding; print()" + PRUNE]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    programs = {name: subprocess.Popen(command, env=environment, **pipes) for name in "ab"}
+    assert [program.stdout.readline() for program in programs.values()] == ["\n", "\n"]
+    for name, program in programs.items():
+        program.communicate(releasing(name))
+    starts = [line.split(":")[0] for line in report.read_text().splitlines()]
+    assert starts == [f"# process {programs['a'].pid}", "a", f"# process {programs['b'].pid}", "b"]
+
+
 def test_forked_workers_report_on_stderr(tmp_path):
     (tmp_path / "pool.py").write_text(POOL)
     lines = python(tmp_path / "pool.py", "fork", REFPRUNE_EXPLAIN="1").stderr.splitlines()

@@ -31,7 +31,8 @@ def cached(n):
 def joined(words, n):
     total = 0
     for _ in range(n):
-        total += len(words.upper())  # upper
+        # A routine of this size is not inlined at two calls.
+        total += len(words.upper().upper())  # upper
     return total
 
 @njit(parallel=True)
@@ -122,7 +123,7 @@ def test_the_total_is_the_runtime_s_own(session):
 
 def test_work_inside_numba_is_charged_to_the_calling_line(session):
     found = row(session["warm"], "upper")
-    assert found["allocations"] >= 100 and found["reason"].startswith("in numba.")
+    assert found["allocations"] >= 200 and found["reason"].startswith("in numba.")
 
 
 def test_every_thread_of_a_prange_is_counted(session):
@@ -165,7 +166,9 @@ def test_a_program_that_fails_gets_its_traceback_and_its_table(tmp_path):
     (tmp_path / "fails.py").write_text("1 / 0")
     done = python("-m", "refprune", "profile", tmp_path / "fails.py")
     assert done.returncode == 1 and "runpy" not in done.stderr
-    assert done.stderr.endswith("division by zero\nNo allocation or refop was counted.\n")
+    assert done.stderr.endswith(
+        "division by zero\nNo allocation or refop was counted in this process.\n"
+    )
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,9 @@ class Profile:
     def table(self, top: int = TOP) -> str:
         """The `top` costliest lines, the totals, and what the profile could not see."""
         rows = self.rows
-        lines = table(rows, top) if rows else ["No allocation or refop was counted."]
+        lines = (
+            table(rows, top) if rows else ["No allocation or refop was counted in this process."]
+        )
         if self.unseen:
             more = len(self.unseen) - NAMES_SHOWN
             names = ", ".join(self.unseen[:NAMES_SHOWN]) + f" and {more} more" * (more > 0)
