@@ -31,6 +31,8 @@ pub struct Summary {
     pub claims: Vec<Claim>,
     /// The offsets in the result that hold null or a fresh object, to which nothing else points.
     pub fresh: Vec<i64>,
+    /// The offsets in the result that are seen to hold a reference, or null on some paths.
+    pub references: Vec<i64>,
     /// It returns an object that it increfs, which a caller may well release at once.
     pub increfs_result: bool,
     /// The parameters that it increfs.
@@ -45,6 +47,8 @@ pub struct Interface {
     pub parameters: Vec<Vec<Val>>,
     /// The pointers stored in the result, at the offsets where we see every store.
     pub results: Vec<(i64, Val)>,
+    /// The values that come with a reference, from an allocator or a callee.
+    pub new_objects: Vec<Val>,
 }
 
 pub fn summarise(
@@ -53,7 +57,7 @@ pub fn summarise(
     budget: &Budget,
 ) -> Result<Summary, OverBudget> {
     let values = &function.values;
-    let Spending { lowers_counts, in_debt } = spending(function, interface, budget)?;
+    let Spending { lowers_counts, in_debt, lends } = spending(function, interface, budget)?;
     let claim = |pointers: &Vec<Val>| {
         pointers.iter().map(|&value| claim(values, &in_debt, value)).max().unwrap_or_default()
     };
@@ -65,6 +69,7 @@ pub fn summarise(
         seeds: function.generators(),
         claims: interface.parameters.iter().map(claim).collect(),
         fresh: fresh_offsets(values, &interface.results),
+        references: reference_offsets(values, interface, &lends),
         increfs_result: interface.results.iter().any(|&(_, value)| is_increfed(value)),
         body: Body {
             returns_fresh: interface
@@ -86,6 +91,8 @@ struct Spending {
     lowers_counts: bool,
     /// The webs in which an argument may be in debt at a release or an exit.
     in_debt: Table<WebId, bool>,
+    /// The webs that it may return without a reference.
+    lends: Table<WebId, bool>,
 }
 
 fn spending(
@@ -102,6 +109,7 @@ fn spending(
     let arguments: Vec<Val> = pointers.filter(|&each| values.web(each).counted).collect();
 
     let (mut lowers_counts, mut in_debt) = (false, table(values.web_count()));
+    let mut lends = table(values.web_count());
     let mut note_debts = |held: &Held| {
         for &each in &arguments {
             in_debt[values.web_id(each)] |= owned::acquired(values, held, each) < 0;
@@ -117,6 +125,9 @@ fn spending(
                 lowers_counts |=
                     !values.is_plain(value) && (values.may_be(value, Origin::Result) || !own);
             }
+            if let Op::Return(value) = event.op {
+                lends[values.web_id(value)] |= owned::acquired(values, &held, value) <= 0;
+            }
             owned::step(values, event.op, &mut held);
             if event.is_decref() || event.op == Op::Release {
                 note_debts(&held)?;
@@ -126,7 +137,7 @@ fn spending(
             note_debts(&held)?;
         }
     }
-    Ok(Spending { lowers_counts, in_debt })
+    Ok(Spending { lowers_counts, in_debt, lends })
 }
 
 fn claim(values: &Values, in_debt: &Table<WebId, bool>, argument: Val) -> Claim {
@@ -158,6 +169,24 @@ fn fresh_offsets(values: &Values, results: &[(i64, Val)]) -> Vec<i64> {
     let offsets = results.chunk_by(|a, b| a.0 == b.0);
     let fresh = offsets.filter(|stores| stores.iter().all(|&(_, value)| is_fresh(value)));
     fresh.map(|stores| stores[0].0).collect()
+}
+
+/// A result has other pointers too, such as an array's data, which must never be released.
+fn reference_offsets(
+    values: &Values,
+    interface: &Interface,
+    lends: &Table<WebId, bool>,
+) -> Vec<i64> {
+    let mut is_new: Table<WebId, bool> = Table::new();
+    interface.new_objects.iter().for_each(|&value| is_new[values.web_id(value)] = true);
+    let is_reference = |&(_, value): &(i64, Val)| {
+        let web = values.web_id(value);
+        (values.web(value).counted || is_new[web]) && !lends[web]
+    };
+    let mut results: Vec<_> = interface.results.iter().copied().filter(|it| it.1 != NULL).collect();
+    results.sort_unstable();
+    let offsets = results.chunk_by(|a, b| a.0 == b.0);
+    offsets.filter(|stores| stores.iter().all(is_reference)).map(|stores| stores[0].0).collect()
 }
 
 /// Whether each web has an incref.

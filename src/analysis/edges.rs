@@ -1,7 +1,7 @@
 //! Settles the deficit that an edge's target does not take over: forgiven where the edge leaves
 //! by an error, which would leak the reference anyway, and paid back by an incref elsewhere.
 
-use super::owned::{acquired, held_after};
+use super::owned::{acquired, due_after, held_after, may_repay_debt};
 use crate::model::{
     Budget, Counts, Edge, Function, Graph, HeapUse, Held, Key, NULL, Node, Op, OverBudget, Pruning,
     Val,
@@ -23,7 +23,7 @@ pub struct Settlement {
 #[derive(Clone, Default)]
 struct Ending {
     uses_heap: bool,
-    /// The keys of the decrefs that run.
+    /// The keys of the decrefs that run, and the webs that are stored.
     released: Vec<Key>,
 }
 
@@ -32,6 +32,8 @@ struct Departure {
     deficits: Counts,
     /// Known only where an edge fails, and the plan has the evidence.
     held: Option<Held>,
+    /// There, what the normal paths still give up, unless a debt makes that doubtful.
+    due: Counts,
 }
 
 struct Settler<'a> {
@@ -85,9 +87,14 @@ impl Settler<'_> {
         });
         let fails = graph.leaving(node).any(|(_, edge)| edge.fails);
         let ownership = plan.ownership.as_ref().filter(|_| fails);
+        let held = ownership.map(|ownership| held_after(function, graph, ownership, node));
+        let settled = ownership
+            .zip(held.as_ref())
+            .filter(|&(ownership, held)| !may_repay_debt(&function.values, ownership, held));
         Departure {
+            due: settled.map(|it| due_after(graph, &it.0.backward, node)).unwrap_or_default(),
             deficits: plan.deficits[node].iter().chain(steps).collect(),
-            held: ownership.map(|ownership| held_after(function, graph, ownership, node)),
+            held,
         }
     }
 
@@ -95,11 +102,14 @@ impl Settler<'_> {
     fn leaks(&self, id: Edge, departure: &Departure, value: Val, count: i32) -> bool {
         let (edge, values) = (&self.graph.edges[id], &self.function.values);
         edge.fails
-            && !values.web(value).escaped
             && departure.held.as_ref().is_some_and(|held| acquired(values, held, value) >= count)
-            && self.endings[edge.to]
-                .as_ref()
-                .is_some_and(|ending| !values.keys(value).any(|key| ending.released.contains(&key)))
+            && self.endings[edge.to].as_ref().is_some_and(|ending| {
+                let witnessed = !values.web(value).copied
+                    && !ending.uses_heap
+                    && departure.due.get(value) >= count;
+                (witnessed || !values.web(value).escaped)
+                    && !values.keys(value).any(|key| ending.released.contains(&key))
+            })
     }
 
     /// Takes the cleanups that are wanted on this edge and release a leak, and adds them to `onward`.
@@ -145,6 +155,9 @@ impl Settler<'_> {
         for event in graph.events(function, node) {
             match event.op {
                 Op::Release => return None,
+                Op::Give(value) if value != NULL => {
+                    ending.released.push(Key::Web(function.values.web_id(value)))
+                }
                 Op::Decref(value) if value != NULL && !plan.dropped[event.inst] => {
                     if ending.uses_heap || matches!(heap, HeapUse::Until(last) if event.inst < last)
                     {

@@ -5,6 +5,7 @@ pub mod edges;
 pub mod escape;
 pub mod frequency;
 pub mod owned;
+pub mod quiet;
 pub mod sites;
 #[cfg(test)]
 mod tests;

@@ -24,7 +24,7 @@ fn allowances(text: &str) -> Vec<i32> {
 fn summary(text: &str, results: &[(i64, u32)]) -> Summary {
     let function = parse::function(&format!("value v1 argument; {text}"));
     let results = results.iter().map(|&(offset, value)| (offset, Val(value))).collect();
-    let interface = Interface { parameters: vec![vec![Val(1)]], results };
+    let interface = Interface { parameters: vec![vec![Val(1)]], results, new_objects: Vec::new() };
     summarise(&function, &interface, &Budget::of(&function)).unwrap()
 }
 

@@ -168,8 +168,16 @@ impl<'a> Owned<'a> {
         }
     }
 
+    pub fn due(&self, value: Val) -> i32 {
+        self.backward.get(value)
+    }
+
     fn count(&self, value: Val) -> i32 {
-        self.acquired(value).min(self.backward.get(value))
+        self.acquired(value).min(self.due(value))
+    }
+
+    pub fn has_debt(&self) -> bool {
+        self.debts.iter().next().is_some()
     }
 
     /// Whether a web has more debt than references, and an incref that may yet repay it.

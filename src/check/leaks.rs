@@ -1,13 +1,17 @@
 //! Rule 3: only a leak is forgiven.
 //!
 //! A reference may be given up on an edge when every path from there returns an error; the
-//! function has acquired the reference, and nothing in its web has escaped; no decref that may be
-//! of it runs later; and the heap is not used after a later release. A cleanup is a decref of such
-//! a reference, with no use of the heap after it.
+//! function has acquired the reference; no decref or store that may be of it runs later; and the
+//! heap is not used after a later release. If its web has escaped, it must not be copied, the
+//! normal paths must give the reference up too, and the heap must not be used at all. A cleanup is a
+//! decref of such a reference, with no use of the heap after it.
 
+use super::claims::Owned;
+use super::deficits::Deficits;
 use super::tally::{Inserted, Tally};
 use super::{Checked, Refusal, require};
 use crate::model::{Edge, Function, Graph, HeapUse, Key, NULL, Node, Op, Pruning, Val};
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 /// Keeps the check linear; no pass relies on more.
@@ -28,6 +32,8 @@ pub struct Leaks<'a> {
     cleanups: &'a Inserted,
     /// By `Node`: its ending, if it is known to have one.
     endings: Vec<Option<Ending>>,
+    /// By `Node`: the heap is never used from there on.
+    quiet: Vec<bool>,
 }
 
 impl<'a> Leaks<'a> {
@@ -38,31 +44,46 @@ impl<'a> Leaks<'a> {
         paybacks: &'a Inserted,
         cleanups: &'a Inserted,
     ) -> Self {
-        Leaks { function, graph, plan, paybacks, cleanups, endings: vec![None; graph.nodes.len()] }
+        let (endings, quiet) = (vec![None; graph.nodes.len()], vec![false; graph.nodes.len()]);
+        Leaks { function, graph, plan, paybacks, cleanups, endings, quiet }
     }
 
-    /// `really_held` tells what the function has acquired of a value, less the value's deficit.
+    /// `owned` and `deficits` are at the start of the edge.
     pub fn check_edge(
         &self,
         edge: Edge,
         forgiven: &Tally,
-        really_held: impl Fn(Val) -> i32,
+        owned: &Owned,
+        deficits: &Deficits,
     ) -> Checked {
+        let unsettled = LazyCell::new(|| owned.may_repay_debt());
+        let check_leak = |value, count: i32| {
+            let witnessed = count <= owned.due(value) && !*unsettled;
+            self.check_leak(edge, value, owned.acquired(value) - count, witnessed)
+        };
         for (value, _) in forgiven.iter() {
-            self.check_leak(edge, value, really_held(value))?;
+            check_leak(value, deficits.of(value))?;
         }
         for (value, count) in self.cleanups.on(edge) {
-            let ending = self.check_leak(edge, value, really_held(value) - count)?;
+            let ending = check_leak(value, deficits.of(value) + count)?;
             require(!ending.uses_heap, Refusal::HeapUsedAfterCleanup { value, edge })?;
         }
         Ok(())
     }
 
     /// `remaining` is what the function still holds of `value` once the edge has given up its share.
-    fn check_leak(&self, edge: Edge, value: Val, remaining: i32) -> Checked<&Ending> {
+    fn check_leak(
+        &self,
+        edge: Edge,
+        value: Val,
+        remaining: i32,
+        witnessed: bool,
+    ) -> Checked<&Ending> {
         let (values, facts) = (&self.function.values, &self.graph.edges[edge]);
         require(facts.fails, Refusal::GivenUpOnNormalEdge { value, edge })?;
-        require(!values.web(value).escaped, Refusal::GivenUpEscaped { value, edge })?;
+        let is_own = !values.web(value).escaped
+            || witnessed && !values.web(value).copied && self.quiet[facts.to];
+        require(is_own, Refusal::GivenUpEscaped { value, edge })?;
         require(remaining >= 0, Refusal::GivenUpUnacquired { value, edge })?;
         let ending =
             self.endings[facts.to].as_ref().ok_or(Refusal::GivenUpBeforeUse { value, edge })?;
@@ -74,6 +95,17 @@ impl<'a> Leaks<'a> {
     /// To be called for each node after its successors. A node in a loop gets no ending.
     pub fn record_ending(&mut self, node: Node) {
         self.endings[node] = self.ending(node);
+        self.quiet[node] = self.heap_before_quiet(node) == Some(HeapUse::Never);
+    }
+
+    /// How `node` uses the heap, if nothing after it does.
+    pub fn heap_before_quiet(&self, node: Node) -> Option<HeapUse> {
+        let Leaks { function, graph, .. } = *self;
+        function.blocks[graph.nodes[node].block].heap.filter(|_| {
+            graph
+                .leaving(node)
+                .all(|(id, edge)| self.quiet[edge.to] && self.paybacks.on(id).next().is_none())
+        })
     }
 
     fn ending(&self, node: Node) -> Option<Ending> {
@@ -95,6 +127,9 @@ impl<'a> Leaks<'a> {
                     ending.released.extend(function.values.keys(value))
                 }
                 Op::Decref(_) | Op::Release => return None,
+                Op::Give(value) if value != NULL => {
+                    _ = ending.released.insert(Key::Web(function.values.web_id(value)))
+                }
                 _ => {}
             }
         }

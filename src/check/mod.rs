@@ -12,12 +12,14 @@
 //! 7. **No decref runs earlier than on stock** (`delays`).
 //! 8. **A call changes only as its callee allows** (`calls`): inlining, borrowing and names.
 //! 9. **An object in a buffer is never missed there** (`homes`).
+//! 10. **An error releases only what is owned** (`cleanups`).
 //!
 //! A plan brings `d`, and what the function owns, on entry to each node. That is evidence and not
 //! fact: `claims` verifies it as one pass over the nodes goes by.
 
 mod calls;
 mod claims;
+mod cleanups;
 mod deficits;
 mod delays;
 mod halves;
@@ -68,6 +70,8 @@ pub fn plan(subject: &dyn Subject, plan: &Plan, subpasses: u32) -> Checked<usize
         }
         // No call is the worse for staying a call.
         Plan::KeepApart => Ok(0),
+        Plan::Clean(plan) if plan.is_empty() => Ok(0),
+        Plan::Clean(plan) => cleanups::check(subject.unwinding().expect(READ), plan),
         Plan::Inline(plan) => calls::check_inlining(subject.calls(), plan),
         Plan::Lend(plan) => calls::check_lending(subject.lender().expect(READ), plan).and(Ok(0)),
     }
@@ -95,13 +99,14 @@ pub fn pruning(function: &Function, plan: &Pruning) -> Checked {
     for &node in &graph.postorder {
         let mut deficits = Deficits::on_entry(plan, node)?;
         let mut owned = Owned::on_entry(function, graph, claims, node)?;
+        let last_use = leaks.heap_before_quiet(node);
         for &event in graph.events(function, node) {
             owned.pass(event.op);
             if plan.dropped[event.inst] {
                 deficits.drop(event)?;
             } else {
                 deficits.keep(event)?;
-                releases::check(&function.values, event, &deficits, &owned)?;
+                releases::check(&function.values, event, last_use, &deficits, &owned)?;
             }
         }
         if graph.is_exit(node) {
@@ -110,7 +115,7 @@ pub fn pruning(function: &Function, plan: &Pruning) -> Checked {
         for (id, edge) in graph.leaving(node) {
             owned.check_edge(id, edge)?;
             let forgiven = deficits.unsettled(id, edge, &plan.deficits[edge.to], paybacks)?;
-            leaks.check_edge(id, &forgiven, |value| owned.acquired(value) - deficits.of(value))?;
+            leaks.check_edge(id, &forgiven, &owned, &deficits)?;
         }
         leaks.record_ending(node);
     }

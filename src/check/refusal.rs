@@ -61,6 +61,12 @@ pub enum Refusal {
     DestructorLost { allocation: usize, value: Val },
     BufferTakenAgain { allocation: usize, value: Val, block: Block },
 
+    // Rule 10: an error releases only what is owned.
+    NoErrorExit { value: Val, node: Node },
+    CarriesUnwitnessed { value: Val, edge: Edge },
+    ReleasesMoreThanOwned { value: Val, node: Node },
+    PinsSoundObject { value: Val, edge: Edge },
+
     // The evidence of what the function owns.
     HeldOnEntry { value: Val },
     NotAnchored { value: Val, other: Val },
@@ -114,6 +120,10 @@ impl fmt::Display for Refusal {
             NullInspected { allocation, value } => write!(out, "the MemInfo of allocation {allocation} would be null where {value} is inspected"),
             DestructorLost { allocation, value } => write!(out, "the object of allocation {allocation} has a destructor, and {value} may be a second owner"),
             BufferTakenAgain { allocation, value, block } => write!(out, "{value} is used in {block}, after allocation {allocation} may have taken its buffer again"),
+            NoErrorExit { value, node } => write!(out, "{value} is released at the end of {node}, which is no error exit"),
+            CarriesUnwitnessed { value, edge } => write!(out, "{edge} carries more of {value} towards an error than the function is sure to hold"),
+            ReleasesMoreThanOwned { value, node } => write!(out, "more of {value} may be given up after {node} than the function owns"),
+            PinsSoundObject { value, edge } => write!(out, "{value} is kept for ever on {edge}, where nothing has spoilt it"),
             HeldOnEntry { value } => write!(out, "{value} is claimed to be held on entry to the function"),
             NotAnchored { value, other } => write!(out, "{value} may be {other}, which is none of its anchors"),
             AnchorNotOlder { value, anchor, node } => write!(out, "{anchor}, an anchor of {value}, may be defined again after {node}"),

@@ -2,20 +2,30 @@
 //!
 //! At each release that may reach `v`, `d(v)` is 0 or below `owned(v)`. It may equal `owned(v)`
 //! when every value that `v` may be is itself owned, or lent by the callers. Nothing is owned while
-//! a web has a debt that an incref may yet repay.
+//! a web has a debt that an incref may yet repay. A decref is exempt if the heap is never used after
+//! it: from there on counts only fall, and end where they should.
 
 use super::claims::Owned;
 use super::deficits::Deficits;
 use super::{Checked, Refusal, require};
-use crate::model::{Event, NULL, Op, Val, Values};
+use crate::model::{Event, HeapUse, NULL, Op, Val, Values};
 
-/// `event` stays in the function, and `owned` has passed it.
-pub fn check(values: &Values, event: Event, deficits: &Deficits, owned: &Owned) -> Checked {
+/// `event` stays in the function, and `owned` has passed it. `last_use` is how its block uses the
+/// heap, if no later block does.
+pub fn check(
+    values: &Values,
+    event: Event,
+    last_use: Option<HeapUse>,
+    deficits: &Deficits,
+    owned: &Owned,
+) -> Checked {
     let reaches = |value: Val| match event.op {
         Op::Decref(released) => released != NULL && values.may_lower(released, value),
         _ => true,
     };
-    if !event.is_decref() && event.op != Op::Release {
+    let is_last =
+        last_use.is_some_and(|it| !matches!(it, HeapUse::Until(last) if event.inst < last));
+    if event.op != Op::Release && (is_last || !event.is_decref()) {
         return Ok(());
     }
     let mut reached = deficits.iter().filter(|&(value, _)| reaches(value)).peekable();

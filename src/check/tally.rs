@@ -21,6 +21,19 @@ impl Tally {
         counts.iter().for_each(|(value, count)| tally.add(edge.source_of(value), count));
         tally
     }
+
+    /// As `before`.
+    pub fn pulled(&self, edge: &EdgeFacts) -> Tally {
+        let mut tally = Tally::default();
+        self.iter().for_each(|(value, count)| tally.add(edge.source_of(value), count));
+        tally
+    }
+
+    /// With each count raised to the one in `other`.
+    pub fn raised_to(mut self, other: &Tally) -> Tally {
+        other.iter().for_each(|(value, count)| self.set(value, count.max(self.get(value))));
+        self
+    }
 }
 
 impl<K: Id + Ord> Tally<K> {

@@ -3,12 +3,16 @@
 use super::ir::Function;
 use super::read::effects::has_convention;
 use crate::model::{Identity, names};
-use crate::numba::symbols;
+use crate::numba::{convention, symbols};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 
 /// On a function: a hash of the module that it was compiled in.
 pub const STAMP: &str = "refprune-stamp";
 /// On a parameter: every caller holds it until the call returns.
 pub const LENT: &str = "refprune-lent";
+/// On a stamped function: the pass `cleanup` has had its turn.
+const CLEANED: &str = "refprune-cleaned";
 
 pub fn identity(function: Function) -> Identity {
     match function.attribute(STAMP) {
@@ -22,6 +26,28 @@ pub fn identity(function: Function) -> Identity {
             Identity::Namesake
         }
         _ => Identity::Settled,
+    }
+}
+
+/// Numba's functions are cleaned up once, in their own module, before LLVM inlines their callees.
+/// So all copies agree. A generator's `next` leaves what it holds to the generator.
+pub fn awaits_cleanup(function: Function) -> bool {
+    let is_first_turn = function.is_exported() && function.attribute(CLEANED).is_none();
+    (function.attribute(STAMP).is_none() || is_first_turn)
+        && has_convention(function)
+        && !convention::lends_result(function.name(), function.parameters().len())
+}
+
+/// A copy that was compiled without a cleanup releases less, so it must not share this one's name.
+pub fn restamp(function: Function) {
+    if let Some(old) = function.attribute(STAMP) {
+        function.set_attribute(STAMP, &names::stamp(FxBuildHasher.hash_one(old)));
+    }
+}
+
+pub fn mark_cleaned(function: Function) {
+    if function.attribute(STAMP).is_some() {
+        function.set_attribute(CLEANED, "");
     }
 }
 

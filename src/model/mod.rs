@@ -2,6 +2,7 @@
 //! It also has the plans that passes make for a function.
 
 mod budget;
+pub mod cleanup;
 mod counts;
 mod graph;
 mod halves;
@@ -21,6 +22,7 @@ mod uses;
 mod values;
 
 pub use budget::{Budget, OverBudget, Work};
+pub use cleanup::{Cleanup, Doom, Unwinding};
 pub use counts::{CAP, Counts};
 pub use graph::{EdgeFacts, Graph, Via};
 pub use halves::{Halves, Join, Side};

@@ -1,6 +1,6 @@
 //! Every change that can be made to the IR.
 
-use super::{Borrower, Halves, Inst, Ownership, Placement, Pruning, Seeds, Val};
+use super::{Borrower, Cleanup, Halves, Inst, Ownership, Placement, Pruning, Seeds, Val};
 
 #[derive(Clone, Debug)]
 pub enum Plan {
@@ -18,6 +18,7 @@ pub enum Plan {
     Place(Placement),
     /// Forbids inlining the callees that have buffers.
     KeepApart,
+    Clean(Cleanup),
 }
 
 /// In one timeline, a decref moves to right after another step.

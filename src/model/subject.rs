@@ -1,6 +1,6 @@
 //! The function that a pass works on. It is read in several views, each only if it is asked for.
 
-use super::{Block, Function, Inst, Lists, Offer, Stack, TooLarge, Uses, Val};
+use super::{Block, Function, Inst, Lists, Offer, Stack, TooLarge, Unwinding, Uses, Val};
 
 pub trait Subject {
     fn identity(&self) -> Identity;
@@ -28,6 +28,10 @@ pub trait Subject {
     fn buffer(&self) -> Option<&Offer>;
     /// How many instructions the module gains if one of the allocations in `uses` is placed.
     fn growth_to_place(&self, allocation: usize) -> usize;
+    /// Whether its error paths are still as Numba made them, and are ours to change.
+    fn awaits_cleanup(&self) -> bool;
+    /// What it holds when it fails.
+    fn unwinding(&self) -> Result<&Unwinding, TooLarge>;
 }
 
 /// What is known without reading the body in full.

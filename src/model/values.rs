@@ -38,6 +38,8 @@ pub struct Web {
     pub shared: bool,
     /// One of its references may belong to a place other than the function's result.
     pub escaped: bool,
+    /// It is read from a place that is also copied, so an incref and a decref may be for the copy.
+    pub copied: bool,
     /// Its pointer may be stored in the function's result.
     pub returned: bool,
     /// It has a refop, or is a lender's result. The model keeps no event of any other web.

@@ -11,3 +11,5 @@ pub use helpers::{Helper, generators, helper};
 
 pub const INCREF: &[u8] = b"NRT_incref";
 pub const DECREF: &[u8] = b"NRT_decref";
+/// They give a list or a set new storage. If they return null, it has none.
+pub const RESIZERS: [&[u8]; 2] = [b"NRT_MemInfo_varsize_alloc", b"NRT_MemInfo_varsize_realloc"];

@@ -14,7 +14,7 @@
 
 use super::{Modes, Pass, Sweep};
 use crate::analysis::sites::Sites;
-use crate::analysis::{edges, owned, solve};
+use crate::analysis::{edges, owned, quiet, solve};
 use crate::model::{
     Budget, CAP, Counts, EdgeFacts, Event, Function, Graph, Inst, NULL, Node, Op, OverBudget, Plan,
     Pruning, Reason, Table, WebId, landings, table,
@@ -40,6 +40,8 @@ struct Flow<'a> {
     budget: &'a Budget,
     sites: &'a Sites,
     allowed: &'a [Counts],
+    /// By site: nothing uses the heap after it, so it threatens nothing.
+    quiet: &'a [bool],
     favoured: Heir,
     /// Whether a value and its phi ever competed.
     contested: bool,
@@ -70,14 +72,17 @@ pub fn plan(function: &Function, budget: &Budget) -> Result<Pruning, Reason> {
     let refops = function.events.iter().filter(|event| event.is_incref() || event.is_decref());
     let spare = refops.count().max(SPARE_PAYBACKS);
     let mut hopeful = Table::with_default(true);
+    let (mut quiet, mut has_retreated) = (quiet::sites(function, graph, sites, &[]), false);
     // Where the paybacks are too many, their webs are left alone: first those that no loop needs.
-    for spared in [graph.successors.cycles().concat(), Vec::new(), Vec::new()] {
+    let mut to_spare = vec![Vec::new(), Vec::new(), graph.successors.cycles().concat()];
+    while let Some(spared) = to_spare.last() {
         let favouring = |favoured| Flow {
             function,
             graph,
             budget,
             sites,
             allowed,
+            quiet: &quiet,
             favoured,
             contested: false,
             hopeful: hopeful.clone(),
@@ -101,6 +106,13 @@ pub fn plan(function: &Function, budget: &Budget) -> Result<Pruning, Reason> {
         plan.ownership = Some(ownership);
         let settlement = edges::settle(function, graph, &plan, &[], budget)?;
         plan.paybacks = settlement.paybacks;
+        // A payback uses the heap. Try again without the sites before one, and then without any.
+        let still = quiet::sites(function, graph, sites, &plan.paybacks);
+        if quiet.iter().zip(&still).any(|(&assumed, &is)| assumed && !is) {
+            quiet = still.into_iter().map(|is| is && !has_retreated).collect();
+            (ownership, has_retreated) = (plan.ownership.unwrap_or_default(), true);
+            continue;
+        }
         let (dropped, added) = (plan.erased().count(), landings::size(graph, &plan.paybacks, &[]));
         if added <= dropped + spare {
             sites.sink(function, &mut plan.order, &plan.dropped);
@@ -112,7 +124,8 @@ pub fn plan(function: &Function, budget: &Budget) -> Result<Pruning, Reason> {
             *counter = dropped.saturating_sub(added);
             return Ok(plan);
         }
-        give_up_costly_webs(function, graph, &plan, &spared, &mut hopeful);
+        give_up_costly_webs(function, graph, &plan, spared, &mut hopeful);
+        to_spare.pop();
         ownership = plan.ownership.unwrap_or_default();
     }
     Err(Reason::TooManyPaybacks)
@@ -204,7 +217,7 @@ impl Flow<'_> {
             demand.update(|_, count| count.min(CAP));
             budget.carry(demand.len())?;
             for at in graph.nodes[node].events.clone().rev() {
-                if let Some(site) = sites.ending_at(at) {
+                if let Some(site) = sites.ending_at(at).filter(|&site| !self.quiet[site]) {
                     demand.update(|value, count| {
                         match sites.threatens(function, site, &self.hopeful, value, budget) {
                             Ok(false) => count,

@@ -15,6 +15,7 @@ passes! {
     delay,
     pairing,
     flow,
+    cleanup,
     recursion,
     inline,
     seed,

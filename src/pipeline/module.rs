@@ -3,7 +3,9 @@
 use super::{Outcome, Run, Turn, upstream};
 use crate::analysis::callees::{self, Summary};
 use crate::guard::attempt;
+use crate::llvm::copies;
 use crate::llvm::ir::{self, Module};
+use crate::llvm::read::effects::allocates;
 use crate::llvm::read::{Frame, Known, Reading};
 use crate::model::{Func, Lists, Subject, all};
 use crate::options::{Mode, Options};
@@ -43,8 +45,12 @@ impl CallGraph {
         }
         // A summary serves a caller that has refops, or one that may take over those of a callee.
         let across = options.enables(&passes::flow::PASS);
+        // A cleanup also needs it where there is no refop, but new objects may be.
+        let cleans = options.enables(&passes::cleanup::PASS) && module.functions().any(allocates);
         let is_served = |&id: &Func| {
-            has_refops[id] || across && calls.of(id).iter().any(|&callee| has_refops[callee])
+            cleans && copies::awaits_cleanup(functions[id])
+                || has_refops[id]
+                || across && calls.of(id).iter().any(|&callee| has_refops[callee])
         };
         let mut is_needed = vec![false; functions.len()];
         let served = all(functions.len()).filter(is_served);
@@ -99,6 +105,10 @@ impl<'a> Run<'a> {
             if recursive && graph.is_needed[component[0]] {
                 let members: Vec<_> = component.iter().map(|&id| graph.functions[id]).collect();
                 self.summarise_recursive(&members, known);
+                // A cleanup may make a function release, which its callers must know beforehand.
+                if self.clean_up(&members, known) {
+                    self.summarise_recursive(&members, known);
+                }
             }
             for &id in component {
                 let frame = Frame { is_recursive: recursive, ..Frame::default() };
@@ -112,6 +122,16 @@ impl<'a> Run<'a> {
                 known.summaries.extend(summary.map(|summary| (graph.functions[id], summary)));
             }
         }
+    }
+
+    /// Returns whether it edited any function.
+    fn clean_up(&mut self, functions: &[ir::Function], known: &Known) -> bool {
+        let functions = functions.iter().filter(|function| !function.is_optnone());
+        functions.fold(false, |edited, &function| {
+            let mut turn = Turn::new(function, known);
+            self.pass(&passes::cleanup::PASS, &mut turn);
+            edited | turn.edited
+        })
     }
 
     /// Returns which functions it edited. Those that are no longer used leave the module.

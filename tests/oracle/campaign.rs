@@ -49,8 +49,15 @@ impl<'a> Sample<'a> {
     pub fn new(seed: u64, options: &'a Options, family: Family, reference: Reference) -> Self {
         let mut rng = Rng::with_seed(seed);
         let (text, code) = generate::module(&mut rng, family, reference);
-        let trial = Trial::new(options, seed, INPUTS, code);
-        Self { text, steps: steps(&mut rng, options.mode), trial, reference }
+        let (mut trial, steps) =
+            (Trial::new(options, seed, INPUTS, code), steps(&mut rng, options.mode));
+        // Numba inlines no callee before we have seen it. What one leaks on the way to a handler in
+        // its caller would be a leak on a normal path.
+        let mut early = steps.iter().take_while(|&step| *step != Step::PruneModule);
+        let inlines = |passes: &str| passes.contains("inline") || passes.contains("default");
+        trial.errors_must_not_leak &=
+            !early.any(|step| matches!(step, Step::Optimise(passes) if inlines(passes)));
+        Self { text, steps, trial, reference }
     }
 
     fn judge(
@@ -78,6 +85,7 @@ impl<'a> Sample<'a> {
         let trial = Trial { inputs: 8 * INPUTS, ..self.trial };
         let judge = |module: &Module| self.judge(&trial, module, step, &mut Tally::default()).err();
         let text = module.text();
+        std::fs::write(format!("/tmp/cl/seed{}.ll", trial.seed), &text).unwrap(); // TEMP
         let kind = judge(&module).map(|fault| fault.kind);
         let text =
             shrink(text, |module| kind.is_some() && judge(module).map(|fault| fault.kind) == kind);

@@ -8,9 +8,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// A run that needs more branches and calls than this before pruning is not judged.
 pub const FUEL: usize = 400;
 
-/// Whether flow mode must leave no leak in array code, even after an error.
-const ERRORS_MUST_NOT_LEAK: bool = false;
-
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
     PruneFunctions,
@@ -34,7 +31,7 @@ pub enum Kind {
     /// A count ends lower, and no function left by an error exit.
     LowerCount,
     ErrorExitLeaksMore,
-    /// A reference is left over after an error. See `ERRORS_MUST_NOT_LEAK`.
+    /// A reference is left over after an error. See `Trial::errors_must_not_leak`.
     ErrorExitLeaks,
     MoreRefops,
     MoreAllocations,
@@ -114,8 +111,7 @@ struct Case {
 
 impl<'o> Trial<'o> {
     pub fn new(options: &'o Options, seed: u64, inputs: u64, code: Code) -> Self {
-        let errors_must_not_leak =
-            ERRORS_MUST_NOT_LEAK && options.mode == Mode::Flow && code == Code::Arrays;
+        let errors_must_not_leak = options.mode == Mode::Flow && code == Code::Arrays;
         Self { options, seed, inputs, code, errors_must_not_leak }
     }
 
@@ -285,7 +281,9 @@ fn compare(before: &Run, after: &Run) -> Option<Kind> {
         Some(Stop::Uncounted) => Kind::Uncounted,
         Some(_) => Kind::Undefined,
         None if before.raced || after.raced => return None,
-        None if after.differs_from(before) => Kind::DifferentResult,
+        None if after.differs_from(before) && !only_frees_leaks(before, after) => {
+            Kind::DifferentResult
+        }
         None if counts.iter().any(|(old, new)| new > old) => {
             if before.error_exit {
                 Kind::ErrorExitLeaksMore
@@ -303,6 +301,15 @@ fn compare(before: &Run, after: &Run) -> Option<Kind> {
         None if after.increfs + after.decrefs > before.increfs + before.decrefs => Kind::MoreRefops,
         None => return None,
     })
+}
+
+/// An object that leaked after an error is now freed. A pointer to its data that holds no reference
+/// no longer leads there, so what the caller can reach is not compared.
+fn only_frees_leaks(before: &Run, after: &Run) -> bool {
+    let mut counts = before.remains.objects.iter().zip(&after.remains.objects);
+    before.error_exit
+        && (before.result, before.effects) == (after.result, after.effects)
+        && counts.any(|(&old, &new)| old > 0 && new == 0)
 }
 
 impl std::fmt::Display for Fault {

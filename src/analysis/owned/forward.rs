@@ -9,11 +9,12 @@ use crate::model::{
     Ownership, Table, Val, Values, table,
 };
 
-/// The count on entry to each node.
+/// The count on entry to each node. `limit` may lower it at the start of each edge.
 pub fn count(
     function: &Function,
     graph: &Graph,
     backward: &Table<Node, Counts>,
+    limit: impl Fn(&EdgeFacts, &mut Held),
     budget: &Budget,
 ) -> Result<Table<Node, Held>, OverBudget> {
     let mut entry: Table<Node, Held> = table(graph.nodes.len());
@@ -29,7 +30,9 @@ pub fn count(
         for (_, edge) in graph.leaving(node) {
             budget.carry(held.width())?;
             budget.spend(edge.moves.len())?;
-            let mut arriving = hand_over(edge, held.clone(), &backward[edge.to]);
+            let mut leaving = held.clone();
+            limit(edge, &mut leaving);
+            let mut arriving = hand_over(edge, leaving, &backward[edge.to]);
             if std::mem::replace(&mut known[edge.to], true) {
                 arriving = meet(&arriving, &entry[edge.to]);
                 if arriving == entry[edge.to] {

@@ -91,7 +91,7 @@ fn due_at_sites(
 }
 
 /// Whether a web has more debt than references, and an incref that may yet repay it.
-fn may_repay_debt(values: &Values, ownership: &Ownership, held: &Held) -> bool {
+pub fn may_repay_debt(values: &Values, ownership: &Ownership, held: &Held) -> bool {
     let mut debts =
         held.debts.iter().filter(|(web, _)| ownership.repaying.contains(web)).peekable();
     if debts.peek().is_none() {

@@ -6,12 +6,15 @@
 
 mod anchors;
 mod backward;
+mod doomed;
 mod forward;
 mod holdings;
 
 use crate::model::{Budget, Function, Graph, OverBudget, Ownership};
+pub use backward::due_after;
+pub use doomed::{forget_unwitnessed, limit, until_errors};
 pub use forward::{acquired, held_after, step};
-pub use holdings::{allowances, visit_sites};
+pub use holdings::{allowances, may_repay_debt, visit_sites};
 
 pub fn analyse(
     function: &Function,
@@ -19,7 +22,7 @@ pub fn analyse(
     budget: &Budget,
 ) -> Result<Ownership, OverBudget> {
     let backward = backward::count(function, graph, budget)?;
-    let forward = forward::count(function, graph, &backward, budget)?;
+    let forward = forward::count(function, graph, &backward, |_, _| {}, budget)?;
     let anchors = anchors::find(&function.values, graph, &forward);
     let repaying = backward::repaying(function, graph, &backward);
     Ok(Ownership { forward, backward, anchors, repaying })

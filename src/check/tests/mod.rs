@@ -1,6 +1,7 @@
 //! A bad plan for each refusal, beside a good one that differs from it as little as it can.
 
 mod claims;
+mod cleanups;
 mod rules;
 
 use super::Checked;
@@ -17,7 +18,8 @@ fn pruning(function: &str, plan: &str) -> String {
 
 #[test]
 fn every_refusal_has_a_bad_plan() {
-    let tests = [include_str!("claims.rs"), include_str!("rules.rs")].concat();
+    let tests =
+        [include_str!("claims.rs"), include_str!("cleanups.rs"), include_str!("rules.rs")].concat();
     let modules =
         [include_str!("../calls.rs"), include_str!("../delays.rs"), include_str!("../homes.rs")];
     let own_tests: String =

@@ -14,6 +14,18 @@ fn a_release_needs_a_spare_reference() {
 }
 
 #[test]
+fn a_decref_threatens_nothing_once_the_heap_is_done_with() {
+    let case = |heap, plan| {
+        let function = format!("b0 {heap}; incref v1; decref v2; to b1; b1 heap_unused; decref v1");
+        pruning(&function, plan)
+    };
+    let (cancelled, early) = ("drop i0 i2; deficit n1 v1=1", "FreedEarly { value: v1, event: i1 }");
+    assert_eq!(case("heap_until i1", cancelled), "Ok");
+    assert_eq!(case("heap_until i2", cancelled), early);
+    assert_eq!(case("heap_until i1", "drop i0; payback e0 v1"), early);
+}
+
+#[test]
 fn a_lent_argument_needs_none() {
     let (pair, plan) = ("b0; incref v1; release; decref v1", "drop i0 i2; ownership");
     assert_eq!(pruning(&format!("value v1 lent; {pair}"), plan), "Ok");
@@ -80,10 +92,23 @@ fn only_a_leak_is_forgiven() {
     let case = |rest| pruning(&format!("{RAISE} {rest}"), plan);
     assert_eq!(case("heap_until i2"), "Ok");
     assert_eq!(case("heap_unused; decref v2"), "Ok");
+    assert_eq!(case("heap_unused; value v1 argument escaped"), "Ok");
     assert_eq!(
-        case("heap_unused; value v1 argument escaped"),
+        case("heap_until i2; value v1 argument escaped"),
         "GivenUpEscaped { value: v1, edge: e1 }"
     );
+    assert_eq!(
+        pruning(
+            &format!("{RAISE} heap_unused; value v1 argument escaped"),
+            &format!("{bare}; repaying w1")
+        ),
+        "GivenUpEscaped { value: v1, edge: e1 }"
+    );
+    assert_eq!(
+        case("heap_unused; value v1 borrowed escaped copied"),
+        "GivenUpEscaped { value: v1, edge: e1 }"
+    );
+    assert_eq!(case("heap_unused; give v1"), "GivenUpBeforeDecref { value: v1, edge: e1 }");
     assert_eq!(case("heap_unused; release"), "GivenUpBeforeUse { value: v1, edge: e1 }");
     assert_eq!(case("heap_until i3; decref v2"), "GivenUpBeforeUse { value: v1, edge: e1 }");
     assert_eq!(case("heap_unused; decref v1"), "GivenUpBeforeDecref { value: v1, edge: e1 }");

@@ -1,5 +1,6 @@
 //! The editor: carries out a plan that the checker has accepted. Nothing else changes the IR.
 
+mod cleanup;
 mod copies;
 mod place;
 pub mod pruning;
@@ -66,6 +67,7 @@ impl Editor {
                 Changed::Instructions
             }
             Plan::Seed(generators) => seed(function, *generators),
+            Plan::Clean(plan) => cleanup::apply(&reading, plan),
             Plan::Inline(calls) => inline(&reading, calls),
         };
         match changed {

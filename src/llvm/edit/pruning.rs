@@ -4,6 +4,7 @@ use crate::llvm::Handles;
 use crate::llvm::ir::{self, Builder, Call, Instruction, Opcode, Value};
 use crate::model::landings::{self, Landings};
 use crate::model::{Changed, Edge, Function, Graph, Node, Op, Place, Pruning, Val, Via};
+use crate::numba;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
@@ -30,7 +31,7 @@ pub fn apply(
     }
     if !plan.paybacks.is_empty() || !plan.cleanups.is_empty() {
         let graph = &Graph::new(function);
-        freeze_conditions(function, handles, plan);
+        freeze_conditions(function, handles, plan.paybacks.iter().map(|each| each.1));
         changed = changed.max(Inserter { llvm, graph, handles }.insert(plan));
     }
     for refop in plan.erased() {
@@ -41,10 +42,13 @@ pub fn apply(
 }
 
 /// LLVM may speculate a select whose condition is poison where its result is not used, and a
-/// payback would use it.
-fn freeze_conditions(function: &Function, handles: &Handles, plan: &Pruning) {
-    let repaid: FxHashSet<_> =
-        plan.paybacks.iter().map(|&(_, value)| function.values.web_id(value)).collect();
+/// new refop of one of the `values` would use it.
+pub(super) fn freeze_conditions(
+    function: &Function,
+    handles: &Handles,
+    values: impl Iterator<Item = Val>,
+) {
+    let repaid: FxHashSet<_> = values.map(|value| function.values.web_id(value)).collect();
     for [moves, _] in &function.selects {
         let mut selects = moves
             .iter()
@@ -61,10 +65,10 @@ fn freeze_conditions(function: &Function, handles: &Handles, plan: &Pruning) {
     }
 }
 
-struct Inserter<'a> {
-    llvm: ir::Function,
-    graph: &'a Graph,
-    handles: &'a Handles,
+pub(super) struct Inserter<'a> {
+    pub llvm: ir::Function,
+    pub graph: &'a Graph,
+    pub handles: &'a Handles,
 }
 
 impl Inserter<'_> {
@@ -78,7 +82,11 @@ impl Inserter<'_> {
         for (select, arms) in selects {
             self.emit_selected(self.handles.insts[select], arms);
         }
-        let trees = landings::lay_out(self.graph, &plan.paybacks, &plan.cleanups);
+        self.on_branches(&plan.paybacks, &plan.cleanups)
+    }
+
+    pub fn on_branches(&self, increfs: &[(Edge, Val)], decrefs: &[(Edge, Val)]) -> Changed {
+        let trees = landings::lay_out(self.graph, increfs, decrefs);
         trees.iter().map(|tree| self.land(tree)).fold(Changed::Instructions, Changed::max)
     }
 
@@ -114,13 +122,18 @@ impl Inserter<'_> {
         self.handles.samples.expect("the checker lets a plan insert only where it can")
     }
 
-    fn emit(&self, position: Instruction, refops: &[Op]) {
-        let (builder, [incref, decref]) = (Builder::before(position), self.samples());
+    pub fn emit(&self, position: Instruction, refops: &[Op]) {
+        let builder = Builder::before(position);
         for &refop in refops {
-            match refop {
-                Op::Incref(value) => builder.call_like(incref, self.pointer(&builder, value)),
-                Op::Decref(value) => builder.call_like(decref, self.pointer(&builder, value)),
+            let (sample, name, value) = match refop {
+                Op::Incref(value) => (0, numba::INCREF, value),
+                Op::Decref(value) => (1, numba::DECREF, value),
                 _ => unreachable!("a landing holds refops"),
+            };
+            let pointer = self.pointer(&builder, value);
+            match self.handles.samples {
+                Some(samples) => builder.call_like(samples[sample], pointer),
+                None => builder.call(self.llvm.module().refop(name), &[pointer]),
             };
         }
     }

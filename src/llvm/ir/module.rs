@@ -58,6 +58,26 @@ impl Module {
         unsafe { shim_named_global(self, name.as_ptr(), name.len()) }
     }
 
+    /// The type of a function that takes one pointer and returns nothing.
+    pub fn refop_signature(self) -> Type {
+        // SAFETY: every part is made in the module's own context, and there is one parameter.
+        unsafe {
+            let mut pointer = LLVMPointerTypeInContext(self.context(), 0);
+            Type::new(LLVMFunctionType(LLVMVoidTypeInContext(self.context()), &mut pointer, 1, 0))
+        }
+    }
+
+    /// The function of that name, which is declared with `refop_signature` if there is none.
+    pub fn refop(self, name: &[u8]) -> Function {
+        self.named(name).and_then(Value::as_function).unwrap_or_else(|| {
+            let signature = self.refop_signature().raw();
+            // SAFETY: the type is a function's, in the module's context.
+            let new = Value::new(unsafe { LLVMAddFunction(self.raw(), c"".as_ptr(), signature) });
+            new.rename(name);
+            Function(new)
+        })
+    }
+
     /// Covers all that the module holds.
     pub fn hash(self) -> u64 {
         shim_module_hash(self)

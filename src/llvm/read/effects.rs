@@ -90,6 +90,10 @@ pub fn helper_of(call: Call) -> Option<Helper> {
     numba::helper(call.direct_callee().filter(|callee| callee.is_declaration())?.name())
 }
 
+pub fn allocates(function: ir::Function) -> bool {
+    matches!(numba::helper(function.name()), Some(Helper::Allocates | Helper::AllocatesOwner))
+}
+
 /// The generator whose state a call returns, if any.
 pub fn seeded_by(call: Call) -> Seeds {
     let is_getter = call.argument_count() == 0 && call.type_of().is_pointer();

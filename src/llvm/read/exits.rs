@@ -106,7 +106,7 @@ fn may_be(status: Value, normal: i64, depth: u32) -> bool {
 }
 
 /// Where `block` goes when `status` has this value, if that alone decides it.
-fn target(block: ir::Block, status: Value, value: i64) -> Option<ir::Block> {
+pub fn target(block: ir::Block, status: Value, value: i64) -> Option<ir::Block> {
     let last = block.terminator();
     match last.opcode() {
         _ if status.is_constant() => None,

@@ -16,11 +16,11 @@ pub mod upstream;
 pub mod uses;
 
 use super::ir::{self, Call, Value};
-use super::{copies, frames};
+use super::{Handles, copies, frames};
 use crate::analysis::callees::Summary;
 use crate::model::{
     Block, Branches, CallFacts, Conduct, Function, Identity, Lender, Offer, Outline, Stack, Step,
-    Subject, TooLarge, Uses,
+    Subject, TooLarge, Unwinding, Uses,
 };
 use crate::numba::{allocators, convention, symbols};
 use cfg::Cfg;
@@ -86,6 +86,7 @@ pub struct Reading<'a> {
     calls: OnceCell<(Vec<CallFacts>, Vec<Call>)>,
     lender: OnceCell<Result<(Lender, Vec<Call>), TooLarge>>,
     uses: OnceCell<Result<UsesInFull, TooLarge>>,
+    unwinding: OnceCell<Result<(Unwinding, Handles), TooLarge>>,
 }
 
 /// What one quick look at each call shows.
@@ -107,6 +108,7 @@ impl<'a> Reading<'a> {
             function,
             known,
             uses: OnceCell::new(),
+            unwinding: OnceCell::new(),
             survey,
             counts,
             timelines,
@@ -196,6 +198,11 @@ impl<'a> Reading<'a> {
         self.calls.get_or_init(|| calls::read(self))
     }
 
+    pub fn unwinding_in_full(&self) -> Result<&(Unwinding, Handles), TooLarge> {
+        let read = || counts::unwinding::read(self.function, &self.known.summaries);
+        self.unwinding.get_or_init(read).as_ref().map_err(|&why| why)
+    }
+
     /// With the instruction of each of its calls.
     pub fn lender_in_full(&self) -> Result<&(Lender, Vec<Call>), TooLarge> {
         self.lender.get_or_init(|| calls::read_lender(self)).as_ref().map_err(|&why| why)
@@ -236,6 +243,14 @@ impl Subject for Reading<'_> {
     fn may_lend_or_borrow(&self) -> bool {
         self.known.holders.get(&self.function).is_some_and(|it| !it.parameters.is_empty())
             || self.callees().any(|callee| calls::is_borrower(callee, self.known))
+    }
+
+    fn awaits_cleanup(&self) -> bool {
+        copies::awaits_cleanup(self.function)
+    }
+
+    fn unwinding(&self) -> Result<&Unwinding, TooLarge> {
+        Ok(&self.unwinding_in_full()?.0)
     }
 
     fn lender(&self) -> Result<&Lender, TooLarge> {

@@ -14,7 +14,10 @@ impl Display for Function {
             let web = self.values.web(value);
             write!(out, "value {value} {}", self.values.origin(value))?;
             flags(out, &[("counted", web.counted), ("shared", web.shared)])?;
-            flags(out, &[("escaped", web.escaped), ("returned", web.returned)])?;
+            flags(
+                out,
+                &[("escaped", web.escaped), ("copied", web.copied), ("returned", web.returned)],
+            )?;
             writeln!(out, "  # {}", self.values.web_id(value))?;
         }
         let graph = Graph::new(self);

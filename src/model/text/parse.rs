@@ -168,6 +168,7 @@ fn values(function: &Function, count: usize, declarations: Vec<Line>) -> Values 
         web.counted |= line.has("counted");
         web.shared |= line.has("shared");
         web.escaped |= line.has("escaped");
+        web.copied |= line.has("copied");
         web.returned |= line.has("returned");
         line.end();
     }

@@ -5,6 +5,7 @@
 
 mod events;
 mod scan;
+pub mod unwinding;
 mod webs;
 
 use super::Summaries;
@@ -27,6 +28,8 @@ pub enum Counted {
     WithRefops,
     /// Also what is made and returned without any refop, since that too is held meanwhile.
     AndResults,
+    /// Also all that is known to come with a reference, whatever becomes of it.
+    AndNewObjects,
 }
 
 pub struct Counts {
@@ -34,6 +37,15 @@ pub struct Counts {
     pub handles: Handles,
     pub interface: Interface,
     pub pointers: Pointers,
+    provenance: Provenance,
+}
+
+/// What only the cleanup of error paths needs to know.
+#[derive(Default)]
+struct Provenance {
+    reachable: Vec<bool>,
+    /// The values that are read from a call's result.
+    results: Vec<(Call, Val)>,
 }
 
 enum Note {
@@ -75,6 +87,14 @@ struct Reader<'a> {
     filled_slots: FxHashSet<Value>,
     /// The addresses from which an integer is loaded and stored again.
     copied_words: FxHashSet<(Value, i64)>,
+    /// The values that are stored in `filled_slots`.
+    spilt: Vec<Val>,
+    /// The roots of the addresses from which memory is copied in bulk.
+    copied_roots: FxHashSet<Value>,
+    /// Each value that is stored in the heap, with the base and offset of its address.
+    stored: Vec<(Val, (Value, i64))>,
+    new_objects: Vec<Val>,
+    provenance: Provenance,
 }
 
 pub fn read(
@@ -112,13 +132,19 @@ pub fn read(
         seeded: 0,
         filled_slots: FxHashSet::default(),
         copied_words: FxHashSet::default(),
+        spilt: Vec::new(),
+        stored: Vec::new(),
+        copied_roots: FxHashSet::default(),
+        new_objects: Vec::new(),
+        provenance: Provenance::default(),
     };
     reader.scan()?;
-    let interface = reader.interface()?;
+    let mut interface = reader.interface()?;
     let values = reader.webs(counted);
     let events::Events { events, blocks, selects, seeding, insts } = reader.events(&values)?;
 
-    let Reader { cfg, mut phis, pointers, .. } = reader;
+    let Reader { cfg, mut phis, pointers, new_objects, reachable, provenance, .. } = reader;
+    interface.new_objects = new_objects;
     phis.retain(|(_, each)| values.web(each.to).counted);
     phis.sort_unstable_by_key(|&(edge, each)| (edge, each.to));
     phis.dedup_by_key(|&mut (edge, each)| (edge, each.to));
@@ -134,7 +160,13 @@ pub fn read(
         ..Function::new(events, blocks, cfg.successors)
     };
     let handles = Handles { blocks: cfg.blocks, insts, values: pointers.all.clone(), samples };
-    Ok(Counts { function, handles, interface, pointers })
+    Ok(Counts {
+        function,
+        handles,
+        interface,
+        pointers,
+        provenance: Provenance { reachable, ..provenance },
+    })
 }
 
 impl Reader<'_> {
@@ -151,7 +183,7 @@ impl Reader<'_> {
         let result = self.retptr.map(|retptr| self.slot(retptr));
         let in_view = result.filter(|slot| !slot.written_blindly && !slot.captured);
         results.retain(|(offset, _)| in_view.is_some_and(|slot| !slot.integers.contains(offset)));
-        Ok(Interface { parameters, results })
+        Ok(Interface { parameters, results, new_objects: Vec::new() })
     }
 }
 

@@ -88,7 +88,10 @@ impl Reader<'_> {
             self.notes.push((block, *call, Note::LifetimeEnd));
             return Ok(());
         }
-        self.fills_heap |= COPIERS.iter().any(|copier| callee.name().starts_with(copier));
+        if COPIERS.iter().any(|copier| callee.name().starts_with(copier)) {
+            self.fills_heap = true;
+            self.copied_roots.extend(call.arguments().nth(1).map(|it| self.addresses.root(it)));
+        }
         let effect = Effect::of(call, self.summaries);
         for (at, argument) in call.arguments().enumerate() {
             self.give(block, *call, argument, effect.claim(at))?;
@@ -122,7 +125,10 @@ impl Reader<'_> {
     fn scan_store(&mut self, block: Block, store: Instruction) -> Scanned {
         let stored = store.operand(0);
         match (stored.type_of().shape(), stored.of_kind(Opcode::Load)) {
-            (Shape::Vector(element), _) => self.fills_heap |= element.is_pointer(),
+            (Shape::Vector(element), load) => {
+                self.fills_heap |= element.is_pointer();
+                self.copied_roots.extend(load.map(|load| self.addresses.root(load.operand(0))));
+            }
             // LLVM copies a lone pointer as an integer.
             (Shape::Integer(_), Some(load)) => {
                 let source = self.addresses.of(load.operand(0));
@@ -152,8 +158,10 @@ impl Reader<'_> {
                 (false, _) => {
                     if value != NULL && self.is_heap(address.root) {
                         self.fills_heap = true;
+                        self.stored.push((value, (base, offset)));
                     } else if value != NULL {
                         self.filled_slots.insert(address.root);
+                        self.spilt.push(value);
                     }
                     self.notes.push((block, store, Note::Event(Op::Give(value))));
                 }

@@ -21,10 +21,14 @@ impl Reader<'_> {
         let joined: Vec<_> = phis.chain(selected.flatten()).collect();
         let mut values = Values::new(self.pointers.all.len(), joined.iter().copied());
         self.mark_uses(&mut values, counted);
-        let (origins, claims) = self.origins(&mut values);
+        let (origins, claims) = self.origins(&mut values, counted);
+        if counted == Counted::AndNewObjects {
+            self.new_objects.iter().for_each(|&value| values.web_mut(value).counted = true);
+        }
         self.share_with_interior_pointers(&mut values);
         values.settle(origins, joined.into_iter());
         self.share_reloaded_results(&mut values, claims);
+        self.mark_copies(&mut values);
         values
     }
 
@@ -49,8 +53,46 @@ impl Reader<'_> {
         }
     }
 
+    /// A copy under another name takes a reference unseen. The decref for it can be of our name only
+    /// where LLVM sees that the two are one, which is where they are read from one place.
+    fn mark_copies(&self, values: &mut Values) {
+        self.spilt.iter().for_each(|&value| values.web_mut(value).copied = true);
+        let loads = all::<Val>(self.pointers.all.len()).skip(1).filter_map(|value| {
+            let (source, inner) = self.pointers.all[value];
+            let address = self.addresses.of(source.of_kind(Opcode::Load)?.operand(0));
+            let offset = address.offset.wrapping_add(inner as i64);
+            Some((value, address.root, (address.base, offset)))
+        });
+        let loads: Vec<_> = loads.collect();
+        // The value that escapes from each place, or null for several.
+        let mut escaping = FxHashMap::default();
+        let given = self.notes.iter().filter_map(|note| match note.2 {
+            Note::Event(Op::Give(value)) => Some(values.web_id(value)),
+            _ => None,
+        });
+        let given: FxHashSet<_> = given.collect();
+        for &(value, _, place) in loads.iter().filter(|load| given.contains(&values.web_id(load.0)))
+        {
+            escaping.entry(place).and_modify(|other| *other = NULL).or_insert(value);
+        }
+        // What is stored without a reference may get one when it is read back.
+        for &(value, place) in &self.stored {
+            let is_old = [Origin::Borrowed, Origin::Argument, Origin::Lent]
+                .map(|it| values.may_be(value, it));
+            if is_old.contains(&true) && !values.web(value).counted {
+                escaping.insert(place, NULL);
+            }
+        }
+        for (value, root, place) in loads {
+            values.web_mut(value).copied |= self.copied_roots.contains(&root)
+                || self.filled_slots.contains(&root)
+                || self.copied_words.contains(&place)
+                || escaping.get(&place).is_some_and(|&other| other != value);
+        }
+    }
+
     /// Also marks as escaped the webs that an origin makes so.
-    fn origins(&mut self, values: &mut Values) -> (Vec<Origin>, Claims) {
+    fn origins(&mut self, values: &mut Values, counted: Counted) -> (Vec<Origin>, Claims) {
         let predecessors = self.cfg.successors.reversed();
         let parameters: Vec<Value> = self.function.parameters().collect();
         let lent: FxHashSet<_> =
@@ -60,12 +102,17 @@ impl Reader<'_> {
         for value in all::<Val>(origins.len()).skip(1) {
             let (source, inner) = self.pointers.all[value];
             let load = source.of_kind(Opcode::Load);
+            let web = values.web(value);
+            let may_be_owned =
+                web.counted || web.returned || web.escaped && counted == Counted::AndNewObjects;
             let origin = match (source.opcode(), source.as_plain_call(), load) {
                 (Opcode::Phi | Opcode::Select, ..) => Origin::Merge,
                 (_, Some(call), _) if source.type_of().is_pointer() => {
-                    Effect::of(call, self.summaries).origin
+                    let origin = Effect::of(call, self.summaries).origin;
+                    self.new_objects.extend((origin != Origin::Borrowed).then_some(value));
+                    origin
                 }
-                (_, _, Some(load)) if values.web(value).counted || values.web(value).returned => {
+                (_, _, Some(load)) if may_be_owned => {
                     let address = self.addresses.of(load.operand(0));
                     let offset = address.offset.wrapping_add(inner as i64);
                     let private = address.base.opcode() == Opcode::Alloca
@@ -74,7 +121,7 @@ impl Reader<'_> {
                         private.then(|| filler(load, &self.cfg, &predecessors, &self.addresses));
                     match call.flatten().filter(|&call| returns_reference(call)) {
                         Some(call) if *claims.entry((call, offset)).or_insert(value) == value => {
-                            self.origin_of_result(call, offset)
+                            self.origin_of_result(call, offset, value)
                         }
                         _ => Origin::Borrowed,
                     }
@@ -91,8 +138,12 @@ impl Reader<'_> {
         (origins, claims)
     }
 
-    fn origin_of_result(&self, call: Call, offset: i64) -> Origin {
+    fn origin_of_result(&mut self, call: Call, offset: i64, value: Val) -> Origin {
         let summary = call.callee().as_function().and_then(|callee| self.summaries.get(&callee));
+        self.provenance.results.push((call, value));
+        if summary.is_some_and(|summary| summary.references.contains(&offset)) {
+            self.new_objects.push(value);
+        }
         if summary.is_some_and(|summary| summary.fresh.contains(&offset)) {
             Origin::Fresh
         } else {
@@ -129,6 +180,7 @@ impl Reader<'_> {
         for ((slot, offset), loads) in firsts {
             let again = self.slot(slot).shown || self.slot(slot).loads_at(offset) > loads.len();
             loads.iter().for_each(|&value| values.web_mut(value).shared |= again);
+            loads.iter().for_each(|&value| values.web_mut(value).copied |= again);
         }
     }
 }

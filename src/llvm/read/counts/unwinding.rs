@@ -1,0 +1,118 @@
+//! Reads a function for the cleanup of its error paths.
+
+use super::{Counted, Counts};
+use crate::llvm::Handles;
+use crate::llvm::ir::{self, Block, Call, Instruction, Opcode, Predicate, Value};
+use crate::llvm::read::refops::{Refop, Refops};
+use crate::llvm::read::{Summaries, exits};
+use crate::model::{self, Op, Origin, TooLarge, Unwinding, all};
+use crate::numba::{self, convention};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// A callee's status after a `raise`.
+const RAISED: i64 = 1;
+
+pub fn read(
+    function: ir::Function,
+    summaries: &Summaries,
+) -> Result<(Unwinding, Handles), TooLarge> {
+    let mut counts = super::read(function, summaries, Counted::AndNewObjects)?;
+    let blocks = counts.handles.blocks.clone();
+    let ids: FxHashMap<Block, model::Block> =
+        blocks.iter().copied().zip(all(blocks.len())).collect();
+    let (mut nulls, mut spoilt, mut pins) = (Vec::new(), Vec::new(), FxHashSet::default());
+    let reachable = |block: &Block| counts.provenance.reachable[ids[block]];
+    for (block, pointer, target) in blocks.iter().copied().filter(reachable).filter_map(null_test) {
+        let edge = (ids[&block], ids[&target]);
+        nulls.extend(counts.pointers.find(pointer).map(|value| (edge, value)));
+        if let Some(object) = resized_by(pointer) {
+            match pin_in(target, object) {
+                Some(pin) => _ = pins.insert(pin),
+                None => spoilt.push((edge, counts.pointers.id((object, 0))?)),
+            }
+        }
+    }
+    for &(call, value) in &counts.provenance.results {
+        let [failed, succeeded] = [RAISED, 0].map(|it| exits::target(call.block(), **call, it));
+        if let Some(failed) = failed.filter(|_| failed != succeeded) {
+            nulls.push(((ids[&call.block()], ids[&failed]), value));
+        }
+    }
+    nulls.sort_unstable();
+    spoilt.sort_unstable();
+
+    let Counts { function: mut model, handles, pointers, .. } = counts;
+    // A spoilt object may have had no id yet.
+    let handles = Handles { values: pointers.all, ..handles };
+    model.can_insert = blocks.iter().all(|&block| has_plain_end(block))
+        && [numba::INCREF, numba::DECREF].iter().all(|name| is_free_or_refop(function, name));
+    let returns = |&id: &model::Block| blocks[id].terminator().opcode() == Opcode::Ret;
+    let view = Unwinding::new(model, all(blocks.len()).filter(returns).collect());
+    let mut view = Unwinding { fails_at_once: returns_error(blocks[0]), nulls, spoilt, ..view };
+    weigh_events(&mut view, |event| pins.contains(&handles.insts[event]));
+    Ok((view, handles))
+}
+
+/// A give to come shows that a reference is the function's own. A pin is nobody's reference.
+fn weigh_events(view: &mut Unwinding, is_pin: impl Fn(model::Inst) -> bool) {
+    let model::Function { values, events, .. } = &mut view.function;
+    for value in all(values.len()) {
+        let web = values.web_mut(value);
+        web.opaque |= web.copied;
+    }
+    for event in events {
+        match event.op {
+            Op::Give(value) if !values.may_be(value, Origin::Borrowed) => {
+                event.op = Op::Return(value)
+            }
+            Op::Incref(_) if is_pin(event.inst) => event.op = Op::Barrier,
+            _ => {}
+        }
+    }
+}
+
+/// If `block` branches on whether a pointer is null: the pointer, and where it goes if so.
+fn null_test(block: Block) -> Option<(Block, Value, Block)> {
+    let branch = block.terminator().of_kind(Opcode::Br)?;
+    let [yes, no] = block.successors().collect::<Vec<_>>().try_into().ok()?;
+    let test = branch.operand(0).as_instruction().filter(|_| yes != no)?;
+    let target = match test.predicate()? {
+        Predicate::LLVMIntEQ => yes,
+        Predicate::LLVMIntNE => no,
+        _ => return None,
+    };
+    test.operand(1).is_null_pointer().then(|| (block, test.operand(0), target))
+}
+
+/// The object whose new storage `pointer` is.
+fn resized_by(pointer: Value) -> Option<Value> {
+    let call = pointer.as_plain_call().filter(|call| call.argument_count() > 0)?;
+    let object = call.operand(0);
+    (numba::RESIZERS.contains(&call.callee().name()) && object.type_of().is_pointer())
+        .then_some(object)
+}
+
+/// The incref with which an earlier cleanup keeps `object`.
+fn pin_in(block: Block, object: Value) -> Option<Instruction> {
+    let refops = Refops::new(block.function());
+    let pins = |call: &Call| refops.of(*call) == Some(Refop::Incref) && call.operand(0) == object;
+    block.start().as_plain_call().filter(pins).map(|call| *call)
+}
+
+fn has_plain_end(block: Block) -> bool {
+    let last = block.terminator();
+    matches!(last.opcode(), Opcode::Br | Opcode::Switch | Opcode::Ret | Opcode::Unreachable)
+        && block.end() == last
+}
+
+/// Whether a refop of that name can be called with one pointer, once it is declared if need be.
+fn is_free_or_refop(function: ir::Function, name: &[u8]) -> bool {
+    function.module().named(name).is_none_or(|named| {
+        named.as_function().is_some_and(|it| it.signature() == function.module().refop_signature())
+    })
+}
+
+fn returns_error(block: Block) -> bool {
+    let status = block.terminator().of_kind(Opcode::Ret).and_then(|it| it.operands().next());
+    status.and_then(Value::as_integer).is_some_and(|it| !convention::NORMAL_STATUSES.contains(&it))
+}
