@@ -85,7 +85,6 @@ impl<'a> Sample<'a> {
         let trial = Trial { inputs: 8 * INPUTS, ..self.trial };
         let judge = |module: &Module| self.judge(&trial, module, step, &mut Tally::default()).err();
         let text = module.text();
-        std::fs::write(format!("/tmp/cl/seed{}.ll", trial.seed), &text).unwrap(); // TEMP
         let kind = judge(&module).map(|fault| fault.kind);
         let text =
             shrink(text, |module| kind.is_some() && judge(module).map(|fault| fault.kind) == kind);

@@ -66,6 +66,7 @@ enum Note {
 struct Reader<'a> {
     function: ir::Function,
     summaries: &'a Summaries,
+    counted: Counted,
     refops: Refops,
     cfg: Cfg,
     reachable: Vec<bool>,
@@ -117,6 +118,7 @@ pub fn read(
     let mut reader = Reader {
         function,
         summaries,
+        counted,
         refops: Refops::new(function),
         cfg,
         reachable,
@@ -140,7 +142,7 @@ pub fn read(
     };
     reader.scan()?;
     let mut interface = reader.interface()?;
-    let values = reader.webs(counted);
+    let values = reader.webs();
     let events::Events { events, blocks, selects, seeding, insts } = reader.events(&values)?;
 
     let Reader { cfg, mut phis, pointers, new_objects, reachable, provenance, .. } = reader;

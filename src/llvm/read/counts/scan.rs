@@ -1,9 +1,9 @@
 //! Notes what each instruction does to any pointer.
 
-use super::{Note, Reader};
+use super::{Counted, Note, Reader};
 use crate::analysis::callees::Claim;
 use crate::llvm::ir::{Call, Instruction, Opcode, Phi, Shape, Traits, Value};
-use crate::llvm::read::effects::{Effect, seeded_by};
+use crate::llvm::read::effects::{Effect, is_conventional, seeded_by};
 use crate::llvm::read::pointers::is_copy;
 use crate::llvm::read::refops::Refop;
 use crate::model::{Block, Move, NULL, Op, TooLarge, all};
@@ -93,8 +93,14 @@ impl Reader<'_> {
             self.copied_roots.extend(call.arguments().nth(1).map(|it| self.addresses.root(it)));
         }
         let effect = Effect::of(call, self.summaries);
+        // By Numba's convention a callee only borrows. A cleanup has a second witness if it does not.
+        let is_unseen = || call.direct_callee().is_none_or(|it| !self.summaries.contains_key(&it));
+        let borrows =
+            self.counted == Counted::AndNewObjects && is_conventional(call) && is_unseen();
         for (at, argument) in call.arguments().enumerate() {
-            self.give(block, *call, argument, effect.claim(at))?;
+            let claim =
+                if borrows { effect.claim(at).min(Claim::Shares) } else { effect.claim(at) };
+            self.give(block, *call, argument, claim)?;
         }
         if effect.releases {
             self.notes.push((block, *call, Note::Event(Op::Release)));
@@ -161,7 +167,7 @@ impl Reader<'_> {
                         self.stored.push((value, (base, offset)));
                     } else if value != NULL {
                         self.filled_slots.insert(address.root);
-                        self.spilt.push(value);
+                        self.spilt.extend((!is_result).then_some(value));
                     }
                     self.notes.push((block, store, Note::Event(Op::Give(value))));
                 }

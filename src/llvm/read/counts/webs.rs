@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 type Claims = FxHashMap<(Call, i64), Val>;
 
 impl Reader<'_> {
-    pub(super) fn webs(&mut self, counted: Counted) -> Values {
+    pub(super) fn webs(&mut self) -> Values {
         let selected = self.notes.iter().filter_map(|note| match note.2 {
             Note::Select(to, arms) => Some(arms.map(|from| (to, from))),
             _ => None,
@@ -20,9 +20,9 @@ impl Reader<'_> {
         let phis = self.phis.iter().map(|(_, each)| (each.to, each.from));
         let joined: Vec<_> = phis.chain(selected.flatten()).collect();
         let mut values = Values::new(self.pointers.all.len(), joined.iter().copied());
-        self.mark_uses(&mut values, counted);
-        let (origins, claims) = self.origins(&mut values, counted);
-        if counted == Counted::AndNewObjects {
+        self.mark_uses(&mut values);
+        let (origins, claims) = self.origins(&mut values);
+        if self.counted == Counted::AndNewObjects {
             self.new_objects.iter().for_each(|&value| values.web_mut(value).counted = true);
         }
         self.share_with_interior_pointers(&mut values);
@@ -32,7 +32,7 @@ impl Reader<'_> {
         values
     }
 
-    fn mark_uses(&self, values: &mut Values, counted: Counted) {
+    fn mark_uses(&self, values: &mut Values) {
         for (_, _, note) in &self.notes {
             match *note {
                 Note::Event(Op::Incref(value) | Op::Decref(value)) => {
@@ -41,7 +41,7 @@ impl Reader<'_> {
                 Note::Event(Op::Return(value)) => {
                     let web = values.web_mut(value);
                     web.returned = true;
-                    web.counted |= counted == Counted::AndResults && value != NULL;
+                    web.counted |= self.counted == Counted::AndResults && value != NULL;
                 }
                 Note::Event(Op::Give(value)) | Note::Shared(value) => {
                     let web = values.web_mut(value);
@@ -92,7 +92,7 @@ impl Reader<'_> {
     }
 
     /// Also marks as escaped the webs that an origin makes so.
-    fn origins(&mut self, values: &mut Values, counted: Counted) -> (Vec<Origin>, Claims) {
+    fn origins(&mut self, values: &mut Values) -> (Vec<Origin>, Claims) {
         let predecessors = self.cfg.successors.reversed();
         let parameters: Vec<Value> = self.function.parameters().collect();
         let lent: FxHashSet<_> =
@@ -103,8 +103,9 @@ impl Reader<'_> {
             let (source, inner) = self.pointers.all[value];
             let load = source.of_kind(Opcode::Load);
             let web = values.web(value);
-            let may_be_owned =
-                web.counted || web.returned || web.escaped && counted == Counted::AndNewObjects;
+            let may_be_owned = web.counted
+                || web.returned
+                || web.escaped && self.counted == Counted::AndNewObjects;
             let origin = match (source.opcode(), source.as_plain_call(), load) {
                 (Opcode::Phi | Opcode::Select, ..) => Origin::Merge,
                 (_, Some(call), _) if source.type_of().is_pointer() => {
