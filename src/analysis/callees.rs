@@ -104,7 +104,7 @@ fn spending(
         return Ok(Spending::default());
     }
     let (values, graph) = (&function.values, Graph::new(function));
-    let ownership = owned::analyse(function, &graph, budget)?;
+    let forward = owned::acquisitions(function, &graph, budget)?;
     let pointers = interface.parameters.iter().flatten().copied();
     let arguments: Vec<Val> = pointers.filter(|&each| values.web(each).counted).collect();
 
@@ -117,7 +117,7 @@ fn spending(
         budget.spend(arguments.len())
     };
     for &node in &graph.postorder {
-        let mut held = ownership.forward[node].clone();
+        let mut held = forward[node].clone();
         for event in graph.events(function, node) {
             if let Op::Decref(value) = event.op {
                 let own = owned::acquired(values, &held, value) > 0;

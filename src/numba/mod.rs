@@ -13,3 +13,7 @@ pub const INCREF: &[u8] = b"NRT_incref";
 pub const DECREF: &[u8] = b"NRT_decref";
 /// They give a list or a set new storage. If they return null, it has none.
 pub const RESIZERS: [&[u8]; 2] = [b"NRT_MemInfo_varsize_alloc", b"NRT_MemInfo_varsize_realloc"];
+/// Copies a record into a Python object.
+pub const BOX_RECORD: &[u8] = b"numba_recreate_record";
+/// How the name begins of each function that turns an exception's arguments into Python objects.
+pub const BOX_EXCEPTION: &[u8] = b"__excinfo_unwrap_args";

@@ -34,6 +34,38 @@ pub fn count(
     Ok(entry)
 }
 
+/// The most that any path gives up from the entry of each node, by a give too. It bounds nothing,
+/// but tells a phi what to take over, even on an error path.
+pub fn most_given_up(
+    function: &Function,
+    graph: &Graph,
+    budget: &Budget,
+) -> Result<Table<Node, Counts>, OverBudget> {
+    let mut entry: Table<Node, Counts> = table(graph.nodes.len());
+    if function.phis.is_empty() && function.selects.is_empty() {
+        return Ok(entry);
+    }
+    solve(graph, graph.postorder.iter(), budget, |node, pending| {
+        let onward = graph.leaving(node).map(|(_, edge)| edge.pull(&entry[edge.to]));
+        let mut most = onward.reduce(|a, b| a.combine(&b, i32::max)).unwrap_or_default();
+        most.update(|_, count| count.min(CAP));
+        budget.carry(most.len())?;
+        for event in graph.events(function, node).iter().rev() {
+            match event.op {
+                Op::Give(value) => most.bump(value, 1),
+                op => step_back(op, &mut most),
+            }
+            budget.carry(most.len())?;
+        }
+        if entry[node] != most {
+            entry[node] = most;
+            pending.mark_all(&graph.predecessors, node);
+        }
+        Ok(())
+    })?;
+    Ok(entry)
+}
+
 pub fn step_back(op: Op, due: &mut Counts) {
     match op {
         Op::Decref(value) | Op::Return(value) => due.bump(value, 1),

@@ -1,12 +1,10 @@
 //! Carries the forward count along the error paths, less what lacks a second witness.
 
-use super::backward::{self, due_after, step_back};
+use super::backward::{self, due_after};
 use super::{forward, holdings};
-use crate::analysis::solve;
 use crate::model::cleanup::on_edge;
 use crate::model::{
-    Budget, CAP, Counts, Doom, EdgeFacts, Graph, Held, Node, OverBudget, Ownership, Table,
-    Unwinding, Values,
+    Budget, Counts, Doom, EdgeFacts, Graph, Held, OverBudget, Ownership, Unwinding, Values,
 };
 
 /// As `analyse`, but in a doomed node the forward count alone is what the function owns.
@@ -20,7 +18,7 @@ pub fn until_errors(
     let backward = backward::count(function, graph, budget)?;
     let repaying = backward::repaying(function, graph, &backward);
     let ownership = Ownership { backward, repaying, ..Ownership::default() };
-    let wanted = wanted(view, graph, doom, ownership.backward.clone(), budget)?;
+    let wanted = backward::most_given_up(function, graph, budget)?;
     let limit =
         |edge: &EdgeFacts, held: &mut Held| limit(view, graph, doom, &ownership, edge, held);
     let forward = forward::count(function, graph, &wanted, limit, budget)?;
@@ -58,31 +56,4 @@ pub fn forget_unwitnessed(values: &Values, doom: &Doom, held: &mut Held) {
     let in_debt = held.debts.len() > 0;
     held.counts
         .update(|value, count| if doom.is_unsure(values, value, in_debt) { 0 } else { count });
-}
-
-/// What a phi should take over. Nothing is due in a doomed node, so there it is the most that any
-/// path gives up.
-fn wanted(
-    view: &Unwinding,
-    graph: &Graph,
-    doom: &Doom,
-    mut entry: Table<Node, Counts>,
-    budget: &Budget,
-) -> Result<Table<Node, Counts>, OverBudget> {
-    let order = graph.postorder.iter().filter(|&&node| doom.nodes[node]);
-    solve(graph, order, budget, |node, pending| {
-        let onward = graph.leaving(node).map(|(_, edge)| edge.pull(&entry[edge.to]));
-        let mut most = onward.reduce(|a, b| a.combine(&b, i32::max)).unwrap_or_default();
-        for event in graph.events(&view.function, node).iter().rev() {
-            step_back(event.op, &mut most);
-            budget.carry(most.len())?;
-        }
-        let most = most.combine(&entry[node], |a, b| a.max(b).min(CAP));
-        if entry[node] != most {
-            entry[node] = most;
-            pending.mark_all(&graph.predecessors, node);
-        }
-        Ok(())
-    })?;
-    Ok(entry)
 }

@@ -10,7 +10,7 @@ mod doomed;
 mod forward;
 mod holdings;
 
-use crate::model::{Budget, Function, Graph, OverBudget, Ownership};
+use crate::model::{Budget, Function, Graph, Held, Node, OverBudget, Ownership, Table};
 pub use backward::due_after;
 pub use doomed::{forget_unwitnessed, limit, until_errors};
 pub use forward::{acquired, held_after, step};
@@ -26,4 +26,14 @@ pub fn analyse(
     let anchors = anchors::find(&function.values, graph, &forward);
     let repaying = backward::repaying(function, graph, &backward);
     Ok(Ownership { forward, backward, anchors, repaying })
+}
+
+/// The forward count alone, on entry to each node.
+pub fn acquisitions(
+    function: &Function,
+    graph: &Graph,
+    budget: &Budget,
+) -> Result<Table<Node, Held>, OverBudget> {
+    let wanted = backward::most_given_up(function, graph, budget)?;
+    forward::count(function, graph, &wanted, |_, _| {}, budget)
 }

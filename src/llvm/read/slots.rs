@@ -9,6 +9,8 @@ use crate::numba::Helper;
 
 /// How many instructions may lie between a call and the load of its result.
 const RESULT_DISTANCE: usize = 512;
+/// A load of more bytes than this is taken to read all of its slot.
+const WIDEST_READ: u64 = 64;
 
 #[derive(Default)]
 pub struct Slot {
@@ -55,9 +57,13 @@ impl Slot {
     }
 
     fn note_load(&mut self, load: Instruction, offset: Option<i64>) {
+        let size = || load.function().module().size_of(load.type_of());
         match (load.type_of().shape(), offset) {
             (Shape::Pointer | Shape::Integer(..=64), Some(offset)) => self.reads.push(offset),
             (Shape::Integer(..=64) | Shape::Other, _) => {}
+            (Shape::Struct(_) | Shape::Array(..), Some(offset)) if size() <= WIDEST_READ => {
+                self.reads.extend((0..size()).map(|byte| offset.wrapping_add(byte as i64)))
+            }
             _ => self.wide_reads += 1,
         }
     }

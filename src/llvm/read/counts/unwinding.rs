@@ -44,7 +44,8 @@ pub fn read(
     let Counts { function: mut model, handles, pointers, .. } = counts;
     // A spoilt object may have had no id yet.
     let handles = Handles { values: pointers.all, ..handles };
-    model.can_insert = blocks.iter().all(|&block| has_plain_end(block))
+    model.can_insert = !raises_record(function.module())
+        && blocks.iter().all(|&block| has_plain_end(block))
         && [numba::INCREF, numba::DECREF].iter().all(|name| is_free_or_refop(function, name));
     let returns = |&id: &model::Block| blocks[id].terminator().opcode() == Opcode::Ret;
     let view = Unwinding::new(model, all(blocks.len()).filter(returns).collect());
@@ -97,6 +98,13 @@ fn pin_in(block: Block, object: Value) -> Option<Instruction> {
     let refops = Refops::new(block.function());
     let pins = |call: &Call| refops.of(*call) == Some(Refop::Incref) && call.operand(0) == object;
     block.start().as_plain_call().filter(pins).map(|call| *call)
+}
+
+/// An exception holds a record by its address alone, so it needs the array to leak in every frame.
+fn raises_record(module: ir::Module) -> bool {
+    let boxings = module.named(numba::BOX_RECORD).into_iter().flat_map(Value::users);
+    let mut boxers = boxings.filter_map(Value::as_instruction).map(Instruction::function);
+    boxers.any(|function| function.name().starts_with(numba::BOX_EXCEPTION))
 }
 
 fn has_plain_end(block: Block) -> bool {
