@@ -62,6 +62,7 @@ CHECKS = {
     "check/mod.rs": "order::check(function, &plan.order)",
     "check/loans.rs": "Graph::new(function)",
     "check/halves.rs": "Graph::new(function)",
+    "check/cleanups.rs": "Graph::new(&view.function)",
 }
 SWITCH = """
 fn broken(name: &str) -> bool {
@@ -98,7 +99,7 @@ def build() -> Path:
     for name, mutation in MUTANTS.items():
         patch(name, *mutation)
     for file, expression in CHECKS.items():
-        patch("checker", file, expression, "return Ok(())")
+        patch("checker", file, expression, "return Ok(Default::default())")
     with (COPY / "src/lib.rs").open("a") as library:
         library.write(SWITCH)
     command = "cargo test --release --test oracle --no-run --message-format=json".split()
