@@ -35,6 +35,7 @@ pub struct Summary {
     pub references: Vec<i64>,
     /// It returns an object that it increfs, which a caller may well release at once.
     pub increfs_result: bool,
+    pub has_decref: bool,
     /// The parameters that it increfs.
     pub increfed: Vec<usize>,
     pub body: Body,
@@ -78,6 +79,7 @@ pub fn summarise(
                 .any(|&(_, value)| values.may_be(value, Origin::Fresh)),
             ..Body::default()
         },
+        has_decref: function.events.iter().any(|event| event.is_decref()),
         increfed: (0..interface.parameters.len())
             .filter(|&at| matches!(interface.parameters[at][..], [only] if is_increfed(only)))
             .collect(),
@@ -201,10 +203,6 @@ pub fn increfed_webs(function: &Function) -> Table<WebId, bool> {
 }
 
 impl Summary {
-    pub fn may_release(&self) -> bool {
-        self.releases || self.seeds != 0
-    }
-
     /// Whether a caller's model is the same with either.
     pub fn has_effects_of(&self, other: &Summary) -> bool {
         (self.releases, self.seeds, &self.claims, &self.fresh)

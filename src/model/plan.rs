@@ -53,11 +53,11 @@ pub struct Loans {
 }
 
 impl Loans {
-    /// Whether an argument of a call, by its position, is held.
+    /// Whether an argument of a call, by its position, is sure to outlive the call.
     pub fn cover(&self, call: &Borrower, argument: usize) -> bool {
-        call.event
-            .zip(call.arguments[argument])
-            .is_some_and(|it| self.held.binary_search(&it).is_ok())
+        let Some(event) = call.event else { return true };
+        call.arguments[argument]
+            .is_some_and(|value| self.held.binary_search(&(event, value)).is_ok())
     }
 }
 

@@ -133,7 +133,7 @@ pub struct Lender {
 /// A call of a function that would gain from a loan.
 #[derive(Clone, Debug)]
 pub struct Borrower {
-    /// `None` if it releases nothing here.
+    /// `None` if it releases nothing here, so that whatever it is given outlives it.
     pub event: Option<Inst>,
     pub is_recursive: bool,
     /// Each argument that the model knows.

@@ -63,7 +63,7 @@ pub fn read(reading: &Reading) -> (Vec<CallFacts>, Vec<Call>) {
 
 /// Whether a function has a pair on a parameter that a loan might make needless.
 pub fn is_borrower(function: ir::Function, known: &Known) -> bool {
-    known.summaries.get(&function).is_some_and(|it| it.may_release() && !it.increfed.is_empty())
+    known.summaries.get(&function).is_some_and(|it| it.has_decref && !it.increfed.is_empty())
         && function.is_linked_copy()
         && !function.is_optnone()
         && has_convention(function)
