@@ -28,8 +28,9 @@ fn check_room(uses: &Uses, stack: Stack, buffer: Option<&Offer>, homes: &[Home])
     for home @ &Home { allocation, capacity, .. } in homes {
         let facts = &uses.allocations[allocation];
         let large_enough = match facts.size {
-            Size::Constant(bytes) | Size::Offered(bytes) => bytes <= capacity,
-            Size::Variable => true,
+            Size::Constant(bytes) => bytes.saturating_add(Stack::SLACK) <= capacity,
+            Size::Offered(bytes) => bytes <= capacity,
+            Size::Variable => Stack::SLACK <= capacity,
         };
         let apart = match home.storage {
             Storage::Frame => {
@@ -142,7 +143,7 @@ mod tests {
     fn looping(action: Action, has_destructor: bool) -> Uses {
         let mut successors = Lists::with_capacity(2);
         (0..2).for_each(|_| successors.push([Block(1)]));
-        let (parts, size) = ([MEMINFO, DATA], Size::Constant(40));
+        let (parts, size) = ([MEMINFO, DATA], Size::Constant(16));
         Uses {
             successors,
             postorder: vec![Block(1), Block(0)],
@@ -150,7 +151,13 @@ mod tests {
             moves: vec![vec![], vec![(Block(1), Move { to: OLD, from: DATA })]],
             value_count: 4,
             parameters: Vec::new(),
-            allocations: vec![Allocation { block: Block(1), parts, size, has_destructor }],
+            allocations: vec![Allocation {
+                block: Block(1),
+                parts,
+                size,
+                is_list: false,
+                has_destructor,
+            }],
             refops: Vec::new(),
         }
     }

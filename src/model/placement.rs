@@ -27,7 +27,7 @@ pub struct Home {
     pub allocation: usize,
     /// Names its bits in `Placement::reach`.
     pub rank: usize,
-    /// The size of one buffer. A larger object goes on the heap, as before.
+    /// The size of one buffer, its slack included. A larger object goes on the heap, as before.
     pub capacity: u64,
     /// How many buffers take turns.
     pub buffers: u64,

@@ -62,6 +62,7 @@ pub struct Allocation {
     /// The object's two pointers, by `Part`.
     pub parts: [Val; 2],
     pub size: Size,
+    pub is_list: bool,
     /// Its last decref runs a destructor that releases what it holds.
     pub has_destructor: bool,
 }
@@ -123,6 +124,9 @@ impl Stack {
     pub const FRAME: u64 = 8 << 10;
     /// For those of a function and any chain of its callees.
     pub const CHAIN: u64 = 16 << 10;
+    /// Unused bytes after each object. Numba's arrays have as many on the heap, so a program that
+    /// writes just past the end of one works there.
+    pub const SLACK: u64 = 48;
     /// Of every buffer.
     pub const ALIGNMENT: u64 = 32;
 

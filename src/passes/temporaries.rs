@@ -13,8 +13,8 @@ use super::{Input, Modes, PRUNERS, Pass, Sweep};
 use crate::analysis::escape;
 use crate::analysis::frequency::{self, Frequencies, SELDOM};
 use crate::model::{
-    Action, Budget, Conduct, Fate, Home, Offer, Origins, Part, Placement, Plan, Reason, Size,
-    Stack, Stay, Storage, Usage, Uses, origin,
+    Action, Allocation, Budget, Conduct, Fate, Home, Offer, Origins, Part, Placement, Plan, Reason,
+    Size, Stack, Stay, Storage, Usage, Uses, origin,
 };
 
 pub const PASS: Pass =
@@ -22,9 +22,9 @@ pub const PASS: Pass =
 
 /// The buffer for an object whose size is known only at run time: the first of these at which the
 /// function's temporaries all fit.
-const CAPACITIES: [u64; 3] = [512, 256, 128];
+const CAPACITIES: [u64; 3] = [576, 320, 192];
 const LARGEST_CONSTANT: u64 = 2048;
-const LARGEST_OFFER: u64 = 2048;
+const LARGEST_OFFER: u64 = 4 * CAPACITIES[0];
 const MOST_BUFFERS: i32 = 4;
 /// Each takes two bits of `Origins`.
 const MOST_ALLOCATIONS: usize = 64;
@@ -51,10 +51,18 @@ struct Findings<'a> {
 
 fn plan(input: &Input) -> Result<Plan, Reason> {
     let findings = find(input)?;
-    let homes: Vec<Home> =
+    let mut homes: Vec<Home> =
         settle(input, &findings).into_iter().filter_map(|it| it.1.ok()).collect();
     if homes.is_empty() {
         return Err(Reason::NothingToDo);
+    }
+    // A list's size often comes from another list, and is a constant once that one is placed.
+    let is_list = |home: &Home, constant: bool| {
+        let Allocation { is_list, size, .. } = findings.uses.allocations[home.allocation];
+        is_list && home.storage == Storage::Frame && matches!(size, Size::Constant(_)) == constant
+    };
+    if homes.iter().any(|home| is_list(home, true)) {
+        homes.retain(|home| !is_list(home, false));
     }
     let guarded = guards(&findings, &homes, &input.work.budget_for_uses(findings.uses))?;
     Ok(Plan::Place(Placement { homes, reach: findings.reach, guarded }))
@@ -162,9 +170,8 @@ impl Candidate {
 
     fn capacity(&self, variable: u64) -> u64 {
         match self.size {
-            Size::Constant(bytes) | Size::Offered(bytes) => {
-                bytes.max(1).next_multiple_of(Stack::ALIGNMENT)
-            }
+            Size::Constant(bytes) => (bytes + Stack::SLACK).next_multiple_of(Stack::ALIGNMENT),
+            Size::Offered(bytes) => bytes,
             Size::Variable => variable,
         }
     }

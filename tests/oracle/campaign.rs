@@ -190,4 +190,9 @@ pub fn run(mode: Mode, family: Family, reference: Reference, quick_count: u64) {
     );
     let judged = if reference == Reference::Stock { rescued > 0 } else { removed > 0 };
     assert!(count < 100 || judged, "pruning made no difference, so nothing was judged");
+    let places = (mode, family, reference) == (Mode::Flow, Family::Arrays, Reference::Unpruned);
+    assert!(
+        count < 100 || !places || avoided > 0,
+        "no array left the heap, so no buffer was judged"
+    );
 }

@@ -11,7 +11,7 @@ use std::ffi::CStr;
 
 /// Numba runs no pass after ours, so these turn the buffers into registers where they can.
 const TIDY: &CStr = c"simplifycfg,sroa,jump-threading,instsimplify,simplifycfg";
-/// A list's items come into view only once the loops over it are unrolled.
+/// A list's length and items come into view only once the loops over it are unrolled.
 const UNROLL: &CStr = c"sroa,instcombine<no-verify-fixpoint>,gvn,simplifycfg,\
     loop(indvars,loop-unroll-full),instcombine<no-verify-fixpoint>,simplifycfg,\
     sroa,gvn,instcombine<no-verify-fixpoint>,simplifycfg,adce";
@@ -56,8 +56,8 @@ impl Editor {
                     made.call.replace_with_longer(copy.copy, buffer);
                     copies.push(copy);
                 }
-                Maker::Allocator { size, destructor } if size.as_integer().is_some() => {
-                    has_lists |= destructor.is_some();
+                Maker::Allocator { size, is_list, destructor } if size.as_integer().is_some() => {
+                    has_lists |= is_list;
                     destructor.inspect(|&destructor| destroy_in_place(made, destructor, buffer));
                     Builder::before(*made.call).zero(buffer, home.capacity.min(ZEROED_CONSTANT));
                     let failed = Builder::before(*made.call).truth(false);
@@ -141,7 +141,8 @@ fn keep_fallback(made: &Made, size: Value, buffer: Value, capacity: u64) {
     let (call, null) = (made.call, made.call.type_of().null());
     let (rest, builder) = (call.next().expect("it is no terminator"), Builder::before(*call));
     builder.zero(buffer, capacity.min(ZEROED_VARIABLE));
-    let too_large = builder.compare(Predicate::LLVMIntUGT, size, builder.word(capacity));
+    let too_large =
+        builder.compare(Predicate::LLVMIntUGT, size, builder.word(capacity - Stack::SLACK));
     let small = call.block();
     let large_end = call.rare_branch_before(too_large);
     call.move_before(large_end);

@@ -17,6 +17,7 @@ pub enum Maker {
     /// One of Numba's allocators, with a destructor if the object needs one.
     Allocator {
         size: Value,
+        is_list: bool,
         destructor: Option<ir::Function>,
     },
     Callee(ir::Function, Offer),
@@ -66,7 +67,11 @@ pub fn maker(call: Call, known: &Known) -> Option<Maker> {
             Some(destructor).filter(|destructor| destructor.size() > 1)
         }
     };
-    is_usual.then_some(Maker::Allocator { size, destructor })
+    is_usual.then_some(Maker::Allocator {
+        size,
+        is_list: allocator == Allocator::Resizable,
+        destructor,
+    })
 }
 
 fn is_list_destructor(function: ir::Function) -> bool {

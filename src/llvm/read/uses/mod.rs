@@ -271,11 +271,13 @@ impl Reader<'_> {
     /// Returns the new allocation's index.
     fn allocate(&mut self, call: Call, maker: Maker, meminfo: Val) -> usize {
         let (at, parts) = (self.found.allocations.len(), [meminfo, self.pointers.unnamed()]);
+        let is_list = matches!(maker, Maker::Allocator { is_list: true, .. });
         let (size, has_destructor) = (maker.size(), maker.destructor().is_some());
         self.found.uses.allocations.push(Allocation {
             block: self.block,
             parts,
             size,
+            is_list,
             has_destructor,
         });
         self.found.allocations.push(Made { call, maker, fetches: Vec::new(), tests: Vec::new() });
