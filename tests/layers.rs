@@ -8,7 +8,10 @@ use std::path::{Path, PathBuf};
 /// module. A row for a subfolder overrides its parent's.
 const LAYERS: &[(&str, &[&str])] = &[
     ("abi", &["pipeline", "llvm", "llvm_sys", "options", "guard", "model"]),
-    ("pipeline", &["llvm", "explain", "options", "passes", "check", "analysis", "guard", "model"]),
+    (
+        "pipeline",
+        &["llvm", "explain", "options", "passes", "check", "analysis", "numba", "guard", "model"],
+    ),
     ("llvm", &["explain", "options", "analysis", "numba", "model"]),
     ("llvm/ir", &["llvm_sys"]),
     ("llvm/pass.rs", &["llvm_sys", "options", "model"]),

@@ -56,6 +56,7 @@ pub fn fates(uses: &Uses, reach: &[Origins]) -> Vec<Fate> {
             match usage {
                 Usage::Decref | Usage::Borrow => {}
                 Usage::Inspect => fate.inspected = true,
+                Usage::Fill => fate.filled = true,
                 Usage::PromiseNonNull => fate.promised_non_null = true,
                 Usage::Return(offset) => fate.returned.push(offset),
                 Usage::Store => fate.stored = true,

@@ -84,7 +84,10 @@ fn check_usages(uses: &Uses, reach: &[Origins], buffer: Option<&Offer>, home: &H
             };
             require(stays_in, Refusal::LeavesFrame { allocation, value })?;
             if part == Part::MemInfo {
-                require(usage != Usage::Inspect, Refusal::NullInspected { allocation, value })?;
+                require(
+                    !matches!(usage, Usage::Inspect | Usage::Fill),
+                    Refusal::NullInspected { allocation, value },
+                )?;
                 let only_released = matches!(usage, Usage::Decref | Usage::PromiseNonNull);
                 let one_owner = is_constant && value == start && only_released;
                 require(

@@ -44,6 +44,12 @@ void shim_allow_null(Instruction *each) {
 }
 
 Instruction *shim_rare_branch_before(Instruction *position, Value *condition) {
+  // An alloca outside the entry block is no part of the fixed frame.
+  BasicBlock *block = position->getParent();
+  if (block->isEntryBlock())
+    for (Instruction &each : make_early_inc_range(make_range(position->getIterator(), block->end())))
+      if (auto *slot = dyn_cast<AllocaInst>(&each); slot && slot->isStaticAlloca())
+        slot->moveBefore(position->getIterator());
   MDNode *weights = MDBuilder(position->getContext()).createBranchWeights(1, 20);
   return SplitBlockAndInsertIfThen(condition, position->getIterator(), false, weights);
 }

@@ -43,6 +43,8 @@ pub struct Outline {
     pub releases_null: bool,
     /// It has Numba's calling convention.
     pub numba: bool,
+    /// It is the body that Python calls, and takes no argument of its own.
+    pub is_bare_entry: bool,
 }
 
 /// How far a function's name can be trusted to stand for its body.

@@ -45,6 +45,8 @@ pub enum Usage {
     Borrow,
     /// It is read or written through, or compared. That works on data, but not on a null `MemInfo`.
     Inspect,
+    /// As `Inspect`, but it is only written through.
+    Fill,
     /// An attribute says that it is not null.
     PromiseNonNull,
     /// It is at this offset in the result when the function returns.
@@ -96,6 +98,7 @@ pub struct Fate {
     pub stored: bool,
     pub escapes: bool,
     pub inspected: bool,
+    pub filled: bool,
     pub promised_non_null: bool,
     /// The offsets in the result that may hold it.
     pub returned: Vec<i64>,

@@ -40,6 +40,11 @@ pub fn is_followed_by(first: &[u8], second: &[u8]) -> bool {
     is_named(first, RETPTR) && is_named(second, EXCINFO)
 }
 
+/// Whether a function with this many parameters has only those of the convention.
+pub fn takes_nothing(parameters: usize) -> bool {
+    parameters == 2
+}
+
 /// A declaration has no parameter names, but the caller's slot for its second argument has.
 pub fn is_followed_at_call(second_argument: &[u8]) -> bool {
     second_argument.starts_with(EXCINFO)

@@ -1,5 +1,8 @@
 //! What a symbol's name tells.
 
+/// Python's `int PyGILState_Check(void)`, which any thread may call.
+pub const HOLDS_GIL: &[u8] = b"PyGILState_Check";
+
 fn has(name: &[u8], part: &[u8]) -> bool {
     name.windows(part.len()).any(|each| each == part)
 }

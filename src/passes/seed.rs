@@ -1,10 +1,11 @@
 //! Asks for a random generator's state on entry, so that later random numbers release nothing.
 //!
 //! A thread's first request seeds the generator from `os.urandom`, which lets other threads run, and
-//! they may release anything. No later request does.
+//! they may release anything. No later request does. A thread without the GIL keeps no other
+//! out anyway.
 //!
 //! ```text
-//!                             state = get_state()
+//!                             if GIL is held: get_state()
 //!   loop: incref x            loop: incref x
 //!         get_state()    ⇒          get_state()      harmless now
 //!         decref x                  decref x

@@ -84,7 +84,8 @@ pub fn conduct(input: &Input) -> Result<Conduct, Reason> {
 }
 
 fn find<'a>(input: &Input<'a>) -> Result<Findings<'a>, Reason> {
-    if !input.subject.outline().numba {
+    let outline = input.subject.outline();
+    if !outline.numba {
         return Err(Reason::NotNumba);
     }
     if !input.subject.may_allocate() {
@@ -107,6 +108,8 @@ fn find<'a>(input: &Input<'a>) -> Result<Findings<'a>, Reason> {
     let verdicts = ranked.iter().enumerate().map(|(rank, &allocation)| {
         let verdict = match fates.get(2 * rank..2 * rank + 2) {
             _ if frequency(allocation).runs < SELDOM => Err(Stay::Cold),
+            // There is nothing to gain, and that is how programs probe Numba's allocation statistics.
+            _ if outline.is_bare_entry && frequency(allocation).depth == 0 => Err(Stay::Once),
             Some([meminfo, data]) => judge(uses, &reach, allocation, rank, [meminfo, data], budget),
             _ => Err(Stay::OverBudget),
         };
@@ -127,10 +130,13 @@ fn judge(
     let size = uses.allocations[allocation].size;
     let mut returned: Vec<_> = meminfo.returned.iter().map(|&at| (at, Part::MemInfo)).collect();
     returned.extend(data.returned.iter().map(|&at| (at, Part::Data)));
+    let is_unread = !data.inspected && returned.is_empty() && !uses.allocations[allocation].is_list;
     match () {
         _ if meminfo.stored || data.stored => return Err(Stay::Stored),
         _ if meminfo.escapes || data.escapes => return Err(Stay::Escapes),
-        _ if meminfo.inspected => return Err(Stay::Inspected),
+        // Its only purpose can be to show in Numba's allocation statistics.
+        _ if is_unread => return Err(Stay::Unread),
+        _ if meminfo.inspected || meminfo.filled => return Err(Stay::Inspected),
         _ if matches!(size, Size::Constant(bytes) if bytes > LARGEST_CONSTANT) => {
             return Err(Stay::TooLarge);
         }

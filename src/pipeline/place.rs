@@ -7,6 +7,7 @@ use crate::llvm::edit::Buffered;
 use crate::llvm::ir;
 use crate::llvm::read::{Known, Reading};
 use crate::model::{Conduct, Fate, Func, Part, Subject, all, names};
+use crate::numba::convention;
 use crate::passes::{Sweep, temporaries};
 
 /// Placing a list can bring its items into view, and they may be lists too.
@@ -14,10 +15,12 @@ const ROUNDS: usize = 3;
 
 impl Run<'_> {
     pub(super) fn place(&mut self, graph: &CallGraph, known: &mut Known) {
-        // A stamped copy had its turn in the module that it came from.
+        // A stamped copy had its turn in the module that it came from, unless it was a bare entry.
         let is_due = |&id: &Func| {
             let function = graph.functions[id];
-            !names::is_stamped(function.name()) && Reading::new(function, known).outline().numba
+            let had_turn = names::is_stamped(function.name())
+                && !convention::takes_nothing(function.parameters().len());
+            !had_turn && Reading::new(function, known).outline().numba
         };
         let due: Vec<Func> = all(graph.functions.len()).filter(is_due).collect();
         let mut is_called = vec![false; graph.functions.len()];

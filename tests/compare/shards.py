@@ -21,6 +21,8 @@ import llvmlite.binding as llvm
 from support import cli
 from support.sides import BUILD, MODES, POISONED_HEAP, STOCK, Side
 
+# In an argument, it stands for the site-packages of the side that runs.
+SITE = "{site-packages}"
 GOOD = ("passed", "skipped")
 # Of the entries for one test, the first of these is its outcome.
 SEVERITY = ("warned", "crashed", "failed", "skipped", "ended")
@@ -65,12 +67,18 @@ class Runner:
         environment = self.side.environment(self.folder / "cache", *paths) | POISONED_HEAP
         with self.log.open("a") as log, tempfile.TemporaryDirectory() as scratch:
             return subprocess.call(
-                [self.side.python, *PYTEST, *options, *self.suite.arguments],
+                [self.side.python, *PYTEST, *options, *self.arguments],
                 env=environment | self.suite.environment | variables,
                 cwd=scratch,
                 stdout=log,
                 stderr=log,
             )
+
+    @cached_property
+    def arguments(self) -> list[str]:
+        ask = [self.side.python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"]
+        site = subprocess.check_output(ask, text=True).strip()
+        return [argument.replace(SITE, site) for argument in self.suite.arguments]
 
     @cached_property
     def tests(self) -> list[str]:

@@ -7,7 +7,6 @@ test. Outcomes are kept in build/suites for each build and mode, so the same com
 interrupted run; delete a folder there to run it again.
 """
 
-from importlib.util import find_spec
 from pathlib import Path
 
 import shards
@@ -20,7 +19,7 @@ MODULES = (
     "npyufunc.ufunc npyufunc.ufuncbuilding npyufunc.vectorize_decor npyufunc.update_inplace "
     "npyufunc.parallel_ufunc_issues parfors_caching unicode_array linalg parfors ufuncs"
 ).split()
-TESTS = Path(find_spec("numba").origin).with_name("tests")
+TESTS = Path(shards.SITE, "numba/tests")
 OPTIONS = [
     f"--rootdir={TESTS}",
     # Neither the settings nor the fixtures of a project around the environment apply.
@@ -40,6 +39,9 @@ def suite(name: str) -> shards.Suite:
     arguments = [*OPTIONS, str(TESTS / package / f"test_{module}.py")]
     # The tests of caching look for their caches beside the sources that they copy.
     environment = {"NUMBA_CACHE_DIR": ""}
+    if name == "nrt":
+        # One of these tests marks the runtime as set up, whether it is or not.
+        arguments += ["-p", "runtime_first"]
     if name == "parfors":
         # Numba runs each whole class of these from one test; this lets them run one by one.
         environment["SUBPROC_TEST"] = "1"

@@ -87,15 +87,23 @@ fn delay(reading: &Reading, delays: &[Delay]) -> Changed {
     if delays.is_empty() { Changed::Nothing } else { Changed::Instructions }
 }
 
-/// LLVM takes the request for pure, so a volatile load of the state keeps it in its place.
+/// LLVM takes the request for pure, so a volatile load of the state keeps it in its place. A thread
+/// without the GIL skips it: it would have to wait for the GIL, perhaps for ever.
 fn seed(function: ir::Function, generators: Seeds) -> Changed {
     let start = function.instructions().find(|inst| inst.allocated_type().is_none());
-    let builder = Builder::before(start.expect("a block ends in a terminator"));
+    let start = start.expect("a block ends in a terminator");
+    let Some(check) = function.module().integer_getter(numba::symbols::HOLDS_GIL) else {
+        return Changed::Nothing;
+    };
+    let entry = Builder::before(start);
+    let holds = **entry.call(check, &[]);
+    let holds = entry.compare(ir::Predicate::LLVMIntNE, holds, holds.type_of().null());
+    let builder = Builder::before(start.rare_branch_before(holds));
     for name in numba::generators(generators) {
         let getter = function.module().named(name).and_then(Value::as_function);
         builder.touch(**builder.call(getter.expect("the reader saw a call of it"), &[]));
     }
-    Changed::Instructions
+    Changed::Blocks
 }
 
 fn inline(reading: &Reading, plan: &[Inlining]) -> Changed {

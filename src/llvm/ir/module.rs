@@ -78,6 +78,19 @@ impl Module {
         })
     }
 
+    /// The function `int name(void)`, declared if need be. `None` if the name means something else.
+    pub fn integer_getter(self, name: &[u8]) -> Option<Function> {
+        // SAFETY: the signature has no parameters, and is made in the module's own context.
+        let (signature, found) = unsafe {
+            let result = LLVMInt32TypeInContext(self.context());
+            let signature = LLVMFunctionType(result, std::ptr::null_mut(), 0, 0);
+            let declare = || Value::new(LLVMAddFunction(self.raw(), c"".as_ptr(), signature));
+            (Type::new(signature), self.named(name).unwrap_or_else(declare))
+        };
+        found.rename(name);
+        found.as_function().filter(|function| function.signature() == signature)
+    }
+
     /// Covers all that the module holds.
     pub fn hash(self) -> u64 {
         shim_module_hash(self)

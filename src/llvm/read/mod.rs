@@ -10,6 +10,7 @@ mod exits;
 mod layouts;
 mod pointers;
 pub mod refops;
+mod seeding;
 mod slots;
 mod timelines;
 pub mod upstream;
@@ -122,6 +123,9 @@ impl<'a> Reading<'a> {
         self.survey.get_or_init(|| {
             let (refops, mut survey) = (Refops::new(self.function), Survey::default());
             survey.outline.numba = has_convention(self.function);
+            survey.outline.is_bare_entry = self.function.is_exported()
+                && convention::takes_nothing(self.function.parameters().len())
+                && symbols::is_made_by_numba(self.function.name());
             for call in self.function.calls() {
                 match refops.named_by(call) {
                     Some(Refop::Incref) => survey.outline.increfs += 1,

@@ -15,6 +15,7 @@ use super::effects::has_convention;
 use super::exits;
 use super::pointers::Pointers;
 use super::refops::Refops;
+use super::seeding::Seeding;
 use super::slots::Slot;
 use crate::analysis::callees::Interface;
 use crate::llvm::Handles;
@@ -82,8 +83,7 @@ struct Reader<'a> {
     results: Vec<(i64, Val)>,
     /// A pointer is stored or copied to the heap, so a later incref of a load may be for that.
     fills_heap: bool,
-    /// The generators whose states are asked for on entry.
-    seeded: Seeds,
+    seeding: Seeding,
     /// The stack slots that a pointer is stored in.
     filled_slots: FxHashSet<Value>,
     /// The addresses from which an integer is loaded and stored again.
@@ -131,7 +131,7 @@ pub fn read(
         phis: Vec::new(),
         results: Vec::new(),
         fills_heap: false,
-        seeded: 0,
+        seeding: Seeding::of(function),
         filled_slots: FxHashSet::default(),
         copied_words: FxHashSet::default(),
         spilt: Vec::new(),

@@ -3,7 +3,7 @@
 use super::{Counted, Note, Reader};
 use crate::analysis::callees::Claim;
 use crate::llvm::ir::{Call, Instruction, Opcode, Phi, Shape, Traits, Value};
-use crate::llvm::read::effects::{Effect, is_conventional, seeded_by};
+use crate::llvm::read::effects::{Effect, is_conventional};
 use crate::llvm::read::pointers::is_copy;
 use crate::llvm::read::refops::Refop;
 use crate::model::{Block, Move, NULL, Op, TooLarge, all};
@@ -104,12 +104,8 @@ impl Reader<'_> {
         }
         if effect.releases {
             self.notes.push((block, *call, Note::Event(Op::Release)));
-        } else if effect.seeds & !self.seeded != 0 {
-            self.notes.push((block, *call, Note::Seeding(effect.seeds & !self.seeded)));
-            // Without the volatile load, LLVM could move the request or delete it.
-            if block == Block(0) && call.users().any(Value::is_volatile_load) {
-                self.seeded |= seeded_by(call);
-            }
+        } else if let unused @ 1.. = effect.seeds & !self.seeding.done_by(call) {
+            self.notes.push((block, *call, Note::Seeding(unused)));
         }
         if traits.any(Traits::NO_RETURN) {
             self.notes.push((block, *call, Note::Event(Op::Barrier)));

@@ -6,6 +6,7 @@ use crate::llvm::ir::{self, Call, Opcode, Shape, Traits, Value};
 use crate::llvm::read::Known;
 use crate::llvm::read::effects::{helper_of, is_conventional, returns_reference};
 use crate::llvm::read::refops::Refop;
+use crate::llvm::read::slots::is_memset;
 use crate::model::{Action, Conduct, Offer, Size, Stack, Usage, Val};
 use crate::numba::allocators::{self, Allocator};
 use crate::numba::{Helper, layout};
@@ -158,7 +159,7 @@ impl Reader<'_> {
 
     fn read_access(&mut self, call: Call) -> Read {
         for argument in call.arguments() {
-            self.use_all(argument, Usage::Inspect)?;
+            self.use_all(argument, if is_memset(call) { Usage::Fill } else { Usage::Inspect })?;
             if only_reads_through(call)
                 && let Some(held) = self.any_place(self.addresses.root(argument))
             {
@@ -195,6 +196,7 @@ impl Reader<'_> {
                         Usage::Escape,
                     ),
                     (fate.inspected || fate.promised_non_null, Usage::Inspect),
+                    (fate.filled, Usage::Fill),
                     (call.promises_non_null(at), Usage::PromiseNonNull),
                 ];
                 let happen = usages.into_iter().filter(|usage| usage.0);

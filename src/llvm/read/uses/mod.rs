@@ -256,7 +256,7 @@ impl Reader<'_> {
     }
 
     fn read_store(&mut self, store: Instruction) -> Read {
-        self.use_all(store.operand(1), Usage::Inspect)?;
+        self.use_all(store.operand(1), Usage::Fill)?;
         self.lose_integers(store)?;
         let stored = store.operand(0);
         if !self.addresses_as_integers.contains(&stored) {
