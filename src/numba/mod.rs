@@ -13,6 +13,12 @@ pub const INCREF: &[u8] = b"NRT_incref";
 pub const DECREF: &[u8] = b"NRT_decref";
 /// They give a list or a set new storage. If they return null, it has none.
 pub const RESIZERS: [&[u8]; 2] = [b"NRT_MemInfo_varsize_alloc", b"NRT_MemInfo_varsize_realloc"];
+/// How symbols spell a record, its dtype and its array fields. A record, and a view of such a
+/// field, point into an array and hold no reference to it.
+pub const RECORD_TYPES: [&str; 4] = ["6RecordI", "Record_28", "Record(", "11NestedArrayI"];
+/// How symbols spell the type that lets a class refer to itself. Its destructor then recurses once
+/// for each link of a chain, which may overflow the stack.
+pub const DEFERRED_TYPE: &str = "DeferredType";
 /// Copies a record into a Python object.
 pub const BOX_RECORD: &[u8] = b"numba_recreate_record";
 /// How the name begins of each function that turns an exception's arguments into Python objects.

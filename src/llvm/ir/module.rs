@@ -48,6 +48,15 @@ impl Module {
         .map(Function)
     }
 
+    pub fn variables(self) -> impl Iterator<Item = Value> {
+        // SAFETY: both return a global variable or null.
+        unsafe {
+            successors(Value::found(LLVMGetFirstGlobal(self.raw())), |each| {
+                Value::found(LLVMGetNextGlobal(each.raw()))
+            })
+        }
+    }
+
     /// The functions that have a body.
     pub fn definitions(self) -> impl Iterator<Item = Function> {
         self.functions().filter(|function| !function.is_declaration())

@@ -8,6 +8,7 @@ pub mod counts;
 pub mod effects;
 mod exits;
 mod layouts;
+mod needed_leaks;
 mod pointers;
 pub mod refops;
 mod seeding;
@@ -47,6 +48,8 @@ pub struct Known {
     pub conducts: FxHashMap<ir::Function, Conduct>,
     /// The new copies that have yet to use their buffer.
     pub buffers: FxHashMap<ir::Function, Offer>,
+    /// Whether no error path of the module may be cleaned up.
+    pub needs_leaks: OnceCell<bool>,
 }
 
 impl Known {
@@ -203,7 +206,7 @@ impl<'a> Reading<'a> {
     }
 
     pub fn unwinding_in_full(&self) -> Result<&(Unwinding, Handles), TooLarge> {
-        let read = || counts::unwinding::read(self.function, &self.known.summaries);
+        let read = || counts::unwinding::read(self.function, self.known);
         self.unwinding.get_or_init(read).as_ref().map_err(|&why| why)
     }
 

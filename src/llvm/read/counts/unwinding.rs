@@ -3,8 +3,9 @@
 use super::{Counted, Counts};
 use crate::llvm::Handles;
 use crate::llvm::ir::{self, Block, Call, Instruction, Opcode, Predicate, Value};
+use crate::llvm::read::needed_leaks::needs_leaks;
 use crate::llvm::read::refops::{Refop, Refops};
-use crate::llvm::read::{Summaries, exits};
+use crate::llvm::read::{Known, exits};
 use crate::model::{self, Op, Origin, TooLarge, Unwinding, all};
 use crate::numba::{self, convention};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,11 +13,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// A callee's status after a `raise`.
 const RAISED: i64 = 1;
 
-pub fn read(
-    function: ir::Function,
-    summaries: &Summaries,
-) -> Result<(Unwinding, Handles), TooLarge> {
-    let mut counts = super::read(function, summaries, Counted::AndNewObjects)?;
+pub fn read(function: ir::Function, known: &Known) -> Result<(Unwinding, Handles), TooLarge> {
+    let mut counts = super::read(function, &known.summaries, Counted::AndNewObjects)?;
     let blocks = counts.handles.blocks.clone();
     let ids: FxHashMap<Block, model::Block> =
         blocks.iter().copied().zip(all(blocks.len())).collect();
@@ -44,7 +42,7 @@ pub fn read(
     let Counts { function: mut model, handles, pointers, .. } = counts;
     // A spoilt object may have had no id yet.
     let handles = Handles { values: pointers.all, ..handles };
-    model.can_insert = !raises_record(function.module())
+    model.can_insert = !*known.needs_leaks.get_or_init(|| needs_leaks(function.module()))
         && blocks.iter().all(|&block| has_plain_end(block))
         && [numba::INCREF, numba::DECREF].iter().all(|name| is_free_or_refop(function, name));
     let returns = |&id: &model::Block| blocks[id].terminator().opcode() == Opcode::Ret;
@@ -98,13 +96,6 @@ fn pin_in(block: Block, object: Value) -> Option<Instruction> {
     let refops = Refops::new(block.function());
     let pins = |call: &Call| refops.of(*call) == Some(Refop::Incref) && call.operand(0) == object;
     block.start().as_plain_call().filter(pins).map(|call| *call)
-}
-
-/// An exception holds a record by its address alone, so it needs the array to leak in every frame.
-fn raises_record(module: ir::Module) -> bool {
-    let boxings = module.named(numba::BOX_RECORD).into_iter().flat_map(Value::users);
-    let mut boxers = boxings.filter_map(Value::as_instruction).map(Instruction::function);
-    boxers.any(|function| function.name().starts_with(numba::BOX_EXCEPTION))
 }
 
 fn has_plain_end(block: Block) -> bool {
