@@ -1,8 +1,8 @@
 //! Keeps in the frame each object that never leaves it. Its `MemInfo` is null, so nothing counts it.
 //!
 //! ```text
-//!   m = alloc(size)           m    = size <= 512 ? null   : alloc(size)
-//!   data = m.data        ⇒    data = size <= 512 ? buffer : m.data
+//!   m = alloc(size)           m    = size <= 528 ? null   : alloc(size)
+//!   data = m.data        ⇒    data = size <= 528 ? buffer : m.data
 //!   decref m                  if m: decref m
 //! ```
 //!
