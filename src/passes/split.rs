@@ -61,7 +61,9 @@ impl<'a> Search<'a> {
     fn decrefs(&mut self) -> Result<Vec<(Inst, usize)>, OverBudget> {
         let Search { function, graph, .. } = *self;
         let (increfed, mut decrefs) = (increfed_webs(function), Vec::new());
-        for &node in &graph.postorder {
+        // On an error path, a payback does as well, and ties the normal path to no new phi.
+        let is_normal = |&&node: &&Node| function.blocks[graph.nodes[node].block].heap.is_none();
+        for &node in graph.postorder.iter().filter(is_normal) {
             for at in graph.nodes[node].events.clone() {
                 if let Op::Decref(value) = function.events[at].op
                     && increfed[function.values.web_id(value)]
