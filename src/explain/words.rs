@@ -132,7 +132,7 @@ pub fn stay(stay: Stay) -> Why {
         }
         Stay::MayRecurse => "turn the recursion into a loop, or pass in an array to work in",
         Stay::NoRoom | Stay::OverBudget => "allocate once, outside the loop, or split the function",
-        Stay::Cold | Stay::Unread | Stay::Once => NOTHING,
+        Stay::Cold | Stay::Unused | Stay::Once => NOTHING,
         Stay::Escapes | Stay::Destructor | Stay::TooLarge | Stay::ManyAlive => REUSE,
     };
     why(stay.to_string(), advice)

@@ -45,7 +45,7 @@ pub enum Usage {
     Borrow,
     /// It is read or written through, or compared. That works on data, but not on a null `MemInfo`.
     Inspect,
-    /// As `Inspect`, but it is only written through.
+    /// As `Inspect`, but it is only cleared.
     Fill,
     /// An attribute says that it is not null.
     PromiseNonNull,

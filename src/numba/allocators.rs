@@ -10,6 +10,10 @@ pub enum Allocator {
     Resizable,
 }
 
+/// Numba calls these instead when its runtime is debugged. A refop may then take a second argument.
+pub const DEBUGGING: [&[u8]; 3] =
+    [b"NRT_MemInfo_alloc_safe", b"NRT_MemInfo_alloc_safe_aligned", b"NRT_MemInfo_alloc_dtor_safe"];
+
 pub fn allocator(name: &[u8], arguments: usize) -> Option<Allocator> {
     match (name, arguments) {
         (b"NRT_MemInfo_alloc", 1) => Some(Allocator::Plain),

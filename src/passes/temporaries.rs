@@ -130,12 +130,12 @@ fn judge(
     let size = uses.allocations[allocation].size;
     let mut returned: Vec<_> = meminfo.returned.iter().map(|&at| (at, Part::MemInfo)).collect();
     returned.extend(data.returned.iter().map(|&at| (at, Part::Data)));
-    let is_unread = !data.inspected && returned.is_empty() && !uses.allocations[allocation].is_list;
+    let is_unused = !data.inspected && returned.is_empty() && !uses.allocations[allocation].is_list;
     match () {
         _ if meminfo.stored || data.stored => return Err(Stay::Stored),
         _ if meminfo.escapes || data.escapes => return Err(Stay::Escapes),
         // Its only purpose can be to show in Numba's allocation statistics.
-        _ if is_unread => return Err(Stay::Unread),
+        _ if is_unused => return Err(Stay::Unused),
         _ if meminfo.inspected || meminfo.filled => return Err(Stay::Inspected),
         _ if matches!(size, Size::Constant(bytes) if bytes > LARGEST_CONSTANT) => {
             return Err(Stay::TooLarge);

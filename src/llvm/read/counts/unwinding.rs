@@ -106,9 +106,15 @@ fn has_plain_end(block: Block) -> bool {
 
 /// Whether a refop of that name can be called with one pointer, once it is declared if need be.
 fn is_free_or_refop(function: ir::Function, name: &[u8]) -> bool {
-    function.module().named(name).is_none_or(|named| {
-        named.as_function().is_some_and(|it| it.signature() == function.module().refop_signature())
-    })
+    let module = function.module();
+    match module.named(name) {
+        Some(named) => {
+            named.as_function().is_some_and(|it| it.signature() == module.refop_signature())
+        }
+        None => {
+            numba::allocators::DEBUGGING.iter().all(|allocator| module.named(allocator).is_none())
+        }
+    }
 }
 
 fn returns_error(block: Block) -> bool {

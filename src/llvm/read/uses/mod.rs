@@ -256,7 +256,8 @@ impl Reader<'_> {
     }
 
     fn read_store(&mut self, store: Instruction) -> Read {
-        self.use_all(store.operand(1), Usage::Fill)?;
+        let usage = if store.operand(0).is_zero() { Usage::Fill } else { Usage::Inspect };
+        self.use_all(store.operand(1), usage)?;
         self.lose_integers(store)?;
         let stored = store.operand(0);
         if !self.addresses_as_integers.contains(&stored) {
