@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-PR_SET_THP_DISABLE = 41
+PR_SET_THP_DISABLE, M_PERTURB = 41, -6
 LIBC = ctypes.CDLL(None)
 
 
@@ -22,6 +22,7 @@ def status_bytes(field: str) -> int:
 def peak_bytes(job: Callable[[], object]) -> int:
     """How far `job` raises the resident memory, once malloc has given back its free pages."""
     use_small_pages()
+    LIBC.mallopt(M_PERTURB, 0)  # A poisoned heap touches each page before the program does.
     LIBC.malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the high-water mark.
     before = status_bytes("VmRSS")

@@ -45,7 +45,7 @@ pub struct Cleanup {
     pub on_edges: Vec<(Edge, Val)>,
     /// Decrefs to put at the end of a node that returns.
     pub at_exits: Vec<(Node, Val)>,
-    /// Increfs to put on edges, which keep spoilt objects for ever.
+    /// The spoilt objects to keep for ever, from each edge on.
     pub pins: Vec<(Edge, Val)>,
     /// In a doomed node, its forward count holds only what was also due on the way in.
     pub ownership: Ownership,

@@ -2,6 +2,8 @@
 
 /// A `MemInfo` is a count, a destructor, that one's argument, the data, its size and an allocator.
 pub const MEMINFO_DATA: i64 = 24;
+/// The count is its first word. No program releases this many references.
+pub const ENDLESS_COUNT: u64 = 1 << 62;
 /// An array starts with its `MemInfo`, a parent, a count of items, an item's size and the data.
 pub const ARRAY_DATA: i64 = 32;
 

@@ -32,7 +32,8 @@ pub fn apply(
     if !plan.paybacks.is_empty() || !plan.cleanups.is_empty() {
         let graph = &Graph::new(function);
         freeze_conditions(function, handles, plan.paybacks.iter().map(|each| each.1));
-        changed = changed.max(Inserter { llvm, graph, handles }.insert(plan));
+        changed =
+            changed.max(Inserter { llvm, graph, handles, increfs: Increfs::Paybacks }.insert(plan));
     }
     for refop in plan.erased() {
         handles.insts[refop].erase();
@@ -69,6 +70,15 @@ pub(super) struct Inserter<'a> {
     pub llvm: ir::Function,
     pub graph: &'a Graph,
     pub handles: &'a Handles,
+    pub increfs: Increfs,
+}
+
+/// What an incref on an edge stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Increfs {
+    Paybacks,
+    /// Each sets a count that never runs out. A call could be cancelled by a later plan.
+    Pins,
 }
 
 impl Inserter<'_> {
@@ -126,6 +136,13 @@ impl Inserter<'_> {
         let builder = Builder::before(position);
         for &refop in refops {
             let (sample, name, value) = match refop {
+                Op::Incref(value) if self.increfs == Increfs::Pins => {
+                    builder.store(
+                        builder.word(numba::layout::ENDLESS_COUNT),
+                        self.pointer(&builder, value),
+                    );
+                    continue;
+                }
                 Op::Incref(value) => (0, numba::INCREF, value),
                 Op::Decref(value) => (1, numba::DECREF, value),
                 _ => unreachable!("a landing holds refops"),

@@ -2,13 +2,12 @@
 
 use super::{Counted, Counts};
 use crate::llvm::Handles;
-use crate::llvm::ir::{self, Block, Call, Instruction, Opcode, Predicate, Value};
+use crate::llvm::ir::{self, Block, Opcode, Predicate, Value};
 use crate::llvm::read::needed_leaks::needs_leaks;
-use crate::llvm::read::refops::{Refop, Refops};
 use crate::llvm::read::{Known, exits};
 use crate::model::{self, Op, Origin, TooLarge, Unwinding, all};
 use crate::numba::{self, convention};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 /// A callee's status after a `raise`.
 const RAISED: i64 = 1;
@@ -18,16 +17,13 @@ pub fn read(function: ir::Function, known: &Known) -> Result<(Unwinding, Handles
     let blocks = counts.handles.blocks.clone();
     let ids: FxHashMap<Block, model::Block> =
         blocks.iter().copied().zip(all(blocks.len())).collect();
-    let (mut nulls, mut spoilt, mut pins) = (Vec::new(), Vec::new(), FxHashSet::default());
+    let (mut nulls, mut spoilt) = (Vec::new(), Vec::new());
     let reachable = |block: &Block| counts.provenance.reachable[ids[block]];
     for (block, pointer, target) in blocks.iter().copied().filter(reachable).filter_map(null_test) {
         let edge = (ids[&block], ids[&target]);
         nulls.extend(counts.pointers.find(pointer).map(|value| (edge, value)));
         if let Some(object) = resized_by(pointer) {
-            match pin_in(target, object) {
-                Some(pin) => _ = pins.insert(pin),
-                None => spoilt.push((edge, counts.pointers.id((object, 0))?)),
-            }
+            spoilt.push((edge, counts.pointers.id((object, 0))?));
         }
     }
     for &(call, value) in &counts.provenance.results {
@@ -48,24 +44,22 @@ pub fn read(function: ir::Function, known: &Known) -> Result<(Unwinding, Handles
     let returns = |&id: &model::Block| blocks[id].terminator().opcode() == Opcode::Ret;
     let view = Unwinding::new(model, all(blocks.len()).filter(returns).collect());
     let mut view = Unwinding { fails_at_once: returns_error(blocks[0]), nulls, spoilt, ..view };
-    weigh_events(&mut view, |event| pins.contains(&handles.insts[event]));
+    weigh_events(&mut view);
     Ok((view, handles))
 }
 
-/// A give to come shows that a reference is the function's own. A pin is nobody's reference.
-fn weigh_events(view: &mut Unwinding, is_pin: impl Fn(model::Inst) -> bool) {
+/// A give to come shows that a reference is the function's own.
+fn weigh_events(view: &mut Unwinding) {
     let model::Function { values, events, .. } = &mut view.function;
     for value in all(values.len()) {
         let web = values.web_mut(value);
         web.opaque |= web.copied;
     }
     for event in events {
-        match event.op {
-            Op::Give(value) if !values.may_be(value, Origin::Borrowed) => {
-                event.op = Op::Return(value)
-            }
-            Op::Incref(_) if is_pin(event.inst) => event.op = Op::Barrier,
-            _ => {}
+        if let Op::Give(value) = event.op
+            && !values.may_be(value, Origin::Borrowed)
+        {
+            event.op = Op::Return(value);
         }
     }
 }
@@ -89,13 +83,6 @@ fn resized_by(pointer: Value) -> Option<Value> {
     let object = call.operand(0);
     (numba::RESIZERS.contains(&call.callee().name()) && object.type_of().is_pointer())
         .then_some(object)
-}
-
-/// The incref with which an earlier cleanup keeps `object`.
-fn pin_in(block: Block, object: Value) -> Option<Instruction> {
-    let refops = Refops::new(block.function());
-    let pins = |call: &Call| refops.of(*call) == Some(Refop::Incref) && call.operand(0) == object;
-    block.start().as_plain_call().filter(pins).map(|call| *call)
 }
 
 fn has_plain_end(block: Block) -> bool {
