@@ -1,8 +1,30 @@
 //! Follows pointers from where they come from to all that may happen to them.
 
+use super::frequency::Frequencies;
 use crate::model::{
-    Action, Block, Budget, CAP, Counts, Fate, Origins, OverBudget, Part, Table, Usage, Uses, Val,
+    Action, Block, Budget, CAP, Counts, Fate, Origins, OverBudget, Part, Table, Usage, Uses, Val, origin,
 };
+
+/// Every allocation, the most frequent first.
+pub fn by_frequency(uses: &Uses, frequencies: &Frequencies) -> Vec<usize> {
+    let runs = |allocation: usize| frequencies[uses.allocations[allocation].block].runs;
+    let mut ranked: Vec<usize> = (0..uses.allocations.len()).collect();
+    ranked.sort_by(|&a, &b| runs(b).total_cmp(&runs(a)));
+    ranked
+}
+
+/// The parts of these allocations, each of which has its position for its rank.
+pub fn origins(uses: &Uses, ranked: &[usize]) -> impl Iterator<Item = (Val, Origins)> {
+    ranked.iter().enumerate().flat_map(|(rank, &allocation)| {
+        let parts = uses.allocations[allocation].parts;
+        [Part::MemInfo, Part::Data].map(|part| (parts[part as usize], origin(rank, part)))
+    })
+}
+
+/// The rank of each of these parts.
+pub fn ranks(origins: Origins) -> impl Iterator<Item = usize> {
+    members(origins).map(|bit| bit / 2)
+}
 
 /// For each value, the origins that it may derive from.
 pub fn reach(
@@ -54,7 +76,8 @@ pub fn fates(uses: &Uses, reach: &[Origins]) -> Vec<Fate> {
         for fate in members(reach[value]) {
             let fate = &mut fates[fate];
             match usage {
-                Usage::Decref | Usage::Borrow => {}
+                Usage::Decref => {}
+                Usage::Borrow => fate.borrowed = true,
                 Usage::Inspect => fate.inspected = true,
                 Usage::Fill => fate.filled = true,
                 Usage::PromiseNonNull => fate.promised_non_null = true,

@@ -1,7 +1,7 @@
 //! Rule 8: a call changes only as its callee allows.
 //!
-//! A callee is inlined only where LLVM's own inliner would. A copy borrows only what every call
-//! holds, and is renamed only after its own stamp.
+//! A callee is inlined only where LLVM's own inliner would, and is taken to fail only if it always
+//! does. A copy borrows only what every call holds, and is renamed only after its own stamp.
 
 use super::{Checked, Refusal, loans, require};
 use crate::model::{CallFacts, Function, Identity, Inlining, Lender, Loans, Seeds};
@@ -15,6 +15,13 @@ pub fn check_inlining(calls: &[CallFacts], plan: &[Inlining]) -> Checked<usize> 
         once.map(|facts| facts.growth()).ok_or(Refusal::CannotInline { call })
     });
     growths.sum()
+}
+
+pub fn check_failing(calls: &[CallFacts], plan: &[usize]) -> Checked {
+    plan.iter().try_for_each(|&call| {
+        let fails = calls.get(call).is_some_and(|facts| facts.callee.always_fails);
+        require(fails, Refusal::MaySucceed { call })
+    })
 }
 
 pub fn check_lending(lender: &Lender, plan: &Loans) -> Checked {
@@ -46,17 +53,27 @@ mod tests {
         Function::new(Vec::new(), Vec::new(), Lists::with_capacity(0))
     }
 
-    #[test]
-    fn a_call_is_inlined_once_and_only_if_llvm_would() {
-        let callee = Body { size: 7, ..Body::default() };
-        let call = |can_inline| CallFacts {
+    fn call(can_inline: bool, always_fails: bool) -> CallFacts {
+        CallFacts {
             block: Block(0),
-            callee,
+            callee: Body { size: 7, always_fails, ..Body::default() },
             can_inline,
             is_only_use: false,
             has_buffers: false,
-        };
-        let calls = [call(true), call(false)];
+            is_tested: true,
+        }
+    }
+
+    #[test]
+    fn only_a_callee_that_always_fails_is_taken_to() {
+        let calls = [call(false, true), call(false, false)];
+        assert_eq!(check_failing(&calls, &[0]), Ok(()));
+        assert_eq!(check_failing(&calls, &[0, 1]), Err(Refusal::MaySucceed { call: 1 }));
+    }
+
+    #[test]
+    fn a_call_is_inlined_once_and_only_if_llvm_would() {
+        let calls = [call(true, false), call(false, false)];
         let inline = |call| Inlining { call, when: When::Now };
         assert_eq!(check_inlining(&calls, &[inline(0)]), Ok(7));
         for second in [0, 1, 2] {

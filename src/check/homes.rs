@@ -3,13 +3,14 @@
 //! - No pointer to it outlives the buffer: it is not stored or handed on, and it is returned only
 //!   from the caller's buffer, at an offset that the caller knows of.
 //! - Its `MemInfo`, which is null, is only counted. If it has a destructor, it has one owner.
+//! - If it has no `MemInfo`, it has one buffer, in the frame, and no callee gets to free it.
 //! - It is not used once its buffer has been taken again.
 //! - The buffers are large enough, lie apart, and are within the function's share of the stack.
 
 use super::tally::Tally;
 use super::{Checked, Refusal, require};
 use crate::model::{
-    Action, CAP, Home, Offer, Origins, Part, Placement, Size, Stack, Storage, Usage, Uses, Val,
+    Action, CAP, Home, Kind, Offer, Origins, Part, Placement, Size, Stack, Storage, Usage, Uses, Val,
     origin,
 };
 
@@ -45,7 +46,8 @@ fn check_room(uses: &Uses, stack: Stack, buffer: Option<&Offer>, homes: &[Home])
             }
         };
         let once = !std::mem::replace(&mut placed[allocation], true);
-        let sound = large_enough && apart && once && capacity % Stack::ALIGNMENT == 0;
+        let is_known_at_free = facts.kind != Kind::Scratch || home.buffers == 1;
+        let sound = large_enough && apart && once && is_known_at_free && capacity % Stack::ALIGNMENT == 0;
         require(sound, Refusal::NoRoom { allocation })?;
     }
     Ok(())
@@ -76,6 +78,7 @@ fn check_usages(uses: &Uses, reach: &[Origins], buffer: Option<&Offer>, home: &H
             }
             let stays_in = match usage {
                 Usage::Store | Usage::Escape => false,
+                Usage::Borrow | Usage::Return(_) if facts.kind == Kind::Scratch => false,
                 Usage::Return(offset) => {
                     home.storage != Storage::Frame
                         && buffer.is_some_and(|offer| offer.parts.contains(&(offset, part)))
@@ -148,20 +151,17 @@ mod tests {
         (0..2).for_each(|_| successors.push([Block(1)]));
         let (parts, size) = ([MEMINFO, DATA], Size::Constant(16));
         Uses {
-            successors,
-            postorder: vec![Block(1), Block(0)],
             actions: vec![vec![], vec![Action::Allocate(0), action]],
             moves: vec![vec![], vec![(Block(1), Move { to: OLD, from: DATA })]],
             value_count: 4,
-            parameters: Vec::new(),
             allocations: vec![Allocation {
                 block: Block(1),
                 parts,
                 size,
-                is_list: false,
+                kind: Kind::Array,
                 has_destructor,
             }],
-            refops: Vec::new(),
+            ..Uses::new(successors, vec![Block(1), Block(0)])
         }
     }
 
@@ -248,6 +248,19 @@ mod tests {
             judge(Usage::Borrow),
             Err(Refusal::DestructorLost { allocation: 0, value: MEMINFO })
         );
+    }
+
+    #[test]
+    fn scratch_memory_is_freed_only_where_its_buffer_is_known() {
+        let judge = |usage, buffers| {
+            let (mut uses, mut plan) = (looping(Action::Use(DATA, usage), false), one_buffer());
+            (uses.allocations[0].kind, plan.homes[0].buffers) = (Kind::Scratch, buffers);
+            check(&uses, Stack::default(), None, &plan)
+        };
+        assert_eq!(judge(Usage::Inspect, 1), Ok(()));
+        assert_eq!(judge(Usage::Inspect, 2), Err(Refusal::NoRoom { allocation: 0 }));
+        let refusal = Refusal::LeavesFrame { allocation: 0, value: DATA };
+        assert_eq!(judge(Usage::Borrow, 1), Err(refusal));
     }
 
     #[test]

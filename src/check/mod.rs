@@ -10,9 +10,10 @@
 //! 5. **A loan is held** (`loans`): a value that is lent to a call outlives it.
 //! 6. **Two halves make the whole** (`halves`): a split decref releases what it did before.
 //! 7. **No decref runs earlier than on stock** (`delays`).
-//! 8. **A call changes only as its callee allows** (`calls`): inlining, borrowing and names.
+//! 8. **A call changes only as its callee allows** (`calls`): inlining, failing, borrowing, names.
 //! 9. **An object in a buffer is never missed there** (`homes`).
 //! 10. **An error releases only what is owned** (`cleanups`).
+//! 11. **Only a dead array is used again** (`spares`).
 //!
 //! A plan brings `d`, and what the function owns, on entry to each node. That is evidence and not
 //! fact: `claims` verifies it as one pass over the nodes goes by.
@@ -29,6 +30,7 @@ mod loans;
 mod order;
 mod refusal;
 mod releases;
+mod spares;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -72,6 +74,13 @@ pub fn plan(subject: &dyn Subject, plan: &Plan, subpasses: u32) -> Checked<usize
         Plan::KeepApart => Ok(0),
         Plan::Clean(plan) if plan.is_empty() => Ok(0),
         Plan::Clean(plan) => cleanups::check(subject.unwinding().expect(READ), plan),
+        Plan::Fail(plan) => calls::check_failing(subject.calls(), plan).and(Ok(0)),
+        Plan::Recycle(plan) => {
+            spares::check(subject.uses().expect(READ), subject.stack(), plan)?;
+            Ok(plan.allocations.len() * (2 + subject.outline().returns))
+        }
+        // Each call that it puts back is what the recycler stood in for.
+        Plan::Restore => Ok(0),
         Plan::Inline(plan) => calls::check_inlining(subject.calls(), plan),
         Plan::Lend(plan) => calls::check_lending(subject.lender().expect(READ), plan).and(Ok(0)),
     }

@@ -49,6 +49,7 @@ pub enum Refusal {
 
     // Rule 8: a call changes only as its callee allows.
     CannotInline { call: usize },
+    MaySucceed { call: usize },
     NotLent { parameter: usize },
     SeedsUnusedGenerator,
     WrongIdentity,
@@ -66,6 +67,11 @@ pub enum Refusal {
     CarriesUnwitnessed { value: Val, edge: Edge },
     ReleasesMoreThanOwned { value: Val, node: Node },
     PinsSoundObject { value: Val, edge: Edge },
+
+    // Rule 11: only a dead array is used again.
+    TooManySpares,
+    RecyclesNoArray { allocation: usize },
+    RetiresNoDecref { refop: usize },
 
     // The evidence of what the function owns.
     HeldOnEntry { value: Val },
@@ -111,6 +117,7 @@ impl fmt::Display for Refusal {
             BadDelay(Delay { timeline, decref, after }) => write!(out, "step {decref} of timeline {timeline} cannot be delayed until after step {after}"),
             EarlierThanStock { timeline, decref } => write!(out, "step {decref} of timeline {timeline} is a decref that runs earlier than on stock"),
             CannotInline { call } => write!(out, "call {call} cannot be inlined"),
+            MaySucceed { call } => write!(out, "call {call} is taken to fail, but may succeed"),
             NotLent { parameter } => write!(out, "parameter {parameter} is borrowed, but not every call holds it"),
             SeedsUnusedGenerator => write!(out, "a random generator is seeded that the function does not use"),
             WrongIdentity => write!(out, "the function is stamped twice, or renamed without a stamp"),
@@ -124,6 +131,9 @@ impl fmt::Display for Refusal {
             CarriesUnwitnessed { value, edge } => write!(out, "{edge} carries more of {value} towards an error than the function is sure to hold"),
             ReleasesMoreThanOwned { value, node } => write!(out, "more of {value} may be given up after {node} than the function owns"),
             PinsSoundObject { value, edge } => write!(out, "{value} is kept for ever on {edge}, where nothing has spoilt it"),
+            TooManySpares => write!(out, "the function has too many spares, or may recurse"),
+            RecyclesNoArray { allocation } => write!(out, "allocation {allocation} takes a spare twice, or makes no array"),
+            RetiresNoDecref { refop } => write!(out, "refop {refop} fills a spare twice, or is no decref"),
             HeldOnEntry { value } => write!(out, "{value} is claimed to be held on entry to the function"),
             NotAnchored { value, other } => write!(out, "{value} may be {other}, which is none of its anchors"),
             AnchorNotOlder { value, anchor, node } => write!(out, "{anchor}, an anchor of {value}, may be defined again after {node}"),

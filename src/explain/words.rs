@@ -148,8 +148,18 @@ pub fn fallback() -> Why {
     why("it is larger than its buffer on the stack", REUSE)
 }
 
+/// For an allocation that the pass `recycle` sends through a spare.
+pub fn recycled(why: Why) -> Why {
+    let reuse = "the loop uses its memory again if the size is the same, and at most 8 KiB";
+    Why { reason: format!("{}; {reuse}", why.reason), ..why }
+}
+
+pub fn last_spare() -> Why {
+    why("frees the array that a loop kept to use again", NOTHING)
+}
+
 pub fn other_allocator() -> Why {
-    why("only arrays, strings and plain lists can be kept on the stack", MAKE_ONCE)
+    why("only arrays, strings, plain lists and instances that hold numbers can be kept on the stack", MAKE_ONCE)
 }
 
 /// For an allocation that the pass `temporaries` has not judged.

@@ -2,6 +2,7 @@
 //! the hooks in `explain::tally`, and no pass runs afterwards.
 
 use super::ir::{self, Call, Instruction, Module, Opcode, Traits};
+use super::recycler::Recycler;
 use super::remarks::{maker, places, sites};
 use crate::explain::tally::{self, Hook, NO_LINE, Site};
 use crate::explain::{Kind, Place, Why, names, words};
@@ -18,9 +19,18 @@ static EXPORTED: Lazy<Mutex<FxHashSet<Vec<u8>>>> = Lazy::new(Mutex::default);
 pub fn insert(module: Module) {
     let mut reasons = tally::take_reasons();
     let mut exported = EXPORTED.lock().unwrap_or_else(PoisonError::into_inner);
-    for function in module.definitions().filter(|it| numba::helper(it.name()).is_none()) {
+    let recycler = Recycler::of(module);
+    let is_runtime = |function: &ir::Function| {
+        numba::helper(function.name()).is_some()
+            || recycler.is_some_and(|it| it.functions().contains(function))
+    };
+    for function in module.definitions().filter(|it| !is_runtime(it)) {
         let symbol = String::from_utf8_lossy(function.name());
-        count_in(function, reasons.remove(&*symbol).unwrap_or_default());
+        let whys = reasons.remove(&*symbol).unwrap_or_default();
+        match recycler {
+            Some(recycler) => count_in(function, inline_recycler(function, recycler, whys)),
+            None => count_in(function, whys),
+        }
         // A call binds to the first body that was loaded under its callee's name. Counted copies
         // get names of their own, so that they bind among themselves as plain ones do.
         if function.is_exported() {
@@ -29,6 +39,26 @@ pub fn insert(module: Module) {
             function.rename(&with_suffix(function.name(), b"counted"));
         }
     }
+}
+
+/// Brings the recycler's own allocations and decrefs into view. `whys` is for the sites as they were
+/// before recycling, and the result for those that the function has now.
+fn inline_recycler(function: ir::Function, recycler: Recycler, whys: Vec<Why>) -> Vec<Why> {
+    let plain: FxHashSet<Call> = sites(function).into_iter().map(|site| site.0).collect();
+    let recycling: FxHashMap<Call, ir::Function> = recycler.calls_in(function).collect();
+    let (mut whys, mut now) = (whys.into_iter(), Vec::new());
+    let mut next = || whys.next().unwrap_or_else(words::not_pruned);
+    for call in function.calls().collect::<Vec<_>>() {
+        match recycling.get(&call) {
+            Some(&callee) => {
+                let why = if callee == recycler.discard { words::last_spare() } else { next() };
+                now.extend(std::iter::repeat_n(why, sites(callee).len()));
+                call.inline();
+            }
+            None => now.extend(plain.contains(&call).then(&mut next)),
+        }
+    }
+    now
 }
 
 /// `whys` has one for each site, or none.

@@ -9,6 +9,7 @@ pub mod ir;
 #[allow(unsafe_code)]
 pub mod pass;
 pub mod read;
+pub mod recycler;
 pub mod remarks;
 
 use ir::{Block, Call, Instruction, Value};

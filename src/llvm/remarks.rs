@@ -8,9 +8,10 @@ use crate::llvm::frames::FALLBACK;
 use crate::llvm::ir::{self, Call, Instruction, Opcode, Value};
 use crate::llvm::read::Reading;
 use crate::llvm::read::addresses::Addresses;
+use crate::llvm::read::effects::makes_bare_instance;
 use crate::llvm::read::refops::{Refop, Refops};
 use crate::model::{Block, Graph, Reason, Subject, all};
-use crate::numba::allocators::allocator;
+use crate::numba::allocators::{Allocator, allocator};
 use crate::numba::objects::{self, Maker};
 use rustc_hash::FxHashMap;
 
@@ -28,6 +29,8 @@ pub struct Verdicts {
     pub allocations: FxHashMap<Instruction, Why>,
     /// Why it has not judged the others.
     pub unjudged: String,
+    /// The allocations that the pass `recycle` is about to change.
+    pub recycled: Vec<Call>,
 }
 
 /// Why a refop stays, and the instruction to blame.
@@ -107,14 +110,16 @@ pub fn account(
 }
 
 fn explain_allocation(call: Call, verdicts: &Verdicts) -> Why {
-    match verdicts.allocations.get(&*call) {
+    let kind = allocator(call.callee().name(), call.arguments().len());
+    let why = match verdicts.allocations.get(&*call) {
         Some(why) => why.clone(),
         None if call.has_attribute(FALLBACK) => words::fallback(),
-        None if allocator(call.callee().name(), call.arguments().len()).is_none() => {
+        None if kind.is_none() || kind == Some(Allocator::Instance) && !makes_bare_instance(call) => {
             words::other_allocator()
         }
         None => words::unjudged(&verdicts.unjudged),
-    }
+    };
+    if verdicts.recycled.contains(&call) { words::recycled(why) } else { why }
 }
 
 fn explain_refops(reading: &Reading, flow: Option<&Why>) -> Result<Explained, Reason> {

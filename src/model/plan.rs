@@ -1,6 +1,6 @@
 //! Every change that can be made to the IR.
 
-use super::{Borrower, Cleanup, Halves, Inst, Ownership, Placement, Pruning, Seeds, Val};
+use super::{Borrower, Cleanup, Halves, Inst, Ownership, Placement, Pruning, Recycling, Seeds, Val};
 
 #[derive(Clone, Debug)]
 pub enum Plan {
@@ -19,6 +19,11 @@ pub enum Plan {
     /// Forbids inlining the callees that have buffers.
     KeepApart,
     Clean(Cleanup),
+    /// These calls, by their index in `Subject::calls`, go straight to their error paths.
+    Fail(Vec<usize>),
+    Recycle(Recycling),
+    /// Undoes all of that.
+    Restore,
 }
 
 /// In one timeline, a decref moves to right after another step.

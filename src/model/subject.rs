@@ -28,6 +28,8 @@ pub trait Subject {
     fn buffer(&self) -> Option<&Offer>;
     /// How many instructions the module gains if one of the allocations in `uses` is placed.
     fn growth_to_place(&self, allocation: usize) -> usize;
+    /// Whether it is the output of the pass `recycle`.
+    fn recycles(&self) -> bool;
     /// Whether its error paths are still as Numba made them, and are ours to change.
     fn awaits_cleanup(&self) -> bool;
     /// What it holds when it fails.
@@ -39,6 +41,8 @@ pub trait Subject {
 pub struct Outline {
     pub increfs: usize,
     pub decrefs: usize,
+    /// How many of its blocks end in a return.
+    pub returns: usize,
     /// A decref of null may be among them.
     pub releases_null: bool,
     /// It has Numba's calling convention.
@@ -100,6 +104,8 @@ pub struct CallFacts {
     pub is_only_use: bool,
     /// The callee, or one of its own, keeps temporaries on the stack.
     pub has_buffers: bool,
+    /// A branch tells its status from the normal ones.
+    pub is_tested: bool,
 }
 
 impl CallFacts {
@@ -109,7 +115,7 @@ impl CallFacts {
     }
 }
 
-/// What the inliner needs to know of a callee.
+/// What the passes that change a call need to know of its callee.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Body {
     /// In instructions, once all that is marked for inlining in it has been inlined.
@@ -121,6 +127,8 @@ pub struct Body {
     pub hands_over: bool,
     /// Its result is an object that it makes.
     pub returns_fresh: bool,
+    /// Every status that it returns is an error.
+    pub always_fails: bool,
 }
 
 pub struct Lender {

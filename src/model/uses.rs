@@ -18,11 +18,31 @@ pub struct Uses {
     /// The pointers in each parameter.
     pub parameters: Vec<Vec<Val>>,
     pub allocations: Vec<Allocation>,
-    /// Each refop's block and operand.
-    pub refops: Vec<(Block, Val)>,
+    pub refops: Vec<RefopSite>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct RefopSite {
+    pub block: Block,
+    pub value: Val,
+    pub is_decref: bool,
 }
 
 impl Uses {
+    /// Of a function with these blocks, and no pointer yet.
+    pub fn new(successors: Lists<Block>, postorder: Vec<Block>) -> Uses {
+        Uses {
+            actions: vec![Vec::new(); successors.len()],
+            moves: vec![Vec::new(); successors.len()],
+            successors,
+            postorder,
+            value_count: 0,
+            parameters: Vec::new(),
+            allocations: Vec::new(),
+            refops: Vec::new(),
+        }
+    }
+
     pub fn moves_on(&self, from: Block, to: Block) -> impl Iterator<Item = Move> {
         let later = &self.moves[from][self.moves[from].partition_point(|each| each.0 < to)..];
         later.iter().take_while(move |each| each.0 == to).map(|each| each.1)
@@ -64,9 +84,21 @@ pub struct Allocation {
     /// The object's two pointers, by `Part`.
     pub parts: [Val; 2],
     pub size: Size,
-    pub is_list: bool,
+    pub kind: Kind,
     /// Its last decref runs a destructor that releases what it holds.
     pub has_destructor: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Array,
+    /// An array that has a buffer already, and is too large for it.
+    Fallback,
+    List,
+    /// Memory without a `MemInfo`, which is freed by a call of its own.
+    Scratch,
+    /// A string, an instance, or whatever a callee returns.
+    Other,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -100,8 +132,16 @@ pub struct Fate {
     pub inspected: bool,
     pub filled: bool,
     pub promised_non_null: bool,
+    pub borrowed: bool,
     /// The offsets in the result that may hold it.
     pub returned: Vec<i64>,
+}
+
+impl Fate {
+    /// For an object's data: whether anything is done with it, other than to clear it.
+    pub fn is_used(&self) -> bool {
+        self.inspected || !self.returned.is_empty()
+    }
 }
 
 /// A function could make its result in its caller's buffer.

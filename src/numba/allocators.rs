@@ -8,7 +8,14 @@ pub enum Allocator {
     Aligned,
     /// For lists. Its second argument is a destructor, which takes the data.
     Resizable,
+    /// For the instances of classes. Its second argument is a destructor too.
+    Instance,
+    /// For the copy of a slice's source. It returns the memory itself, and `FREE` takes that.
+    Raw,
 }
+
+pub const FOR_ARRAYS: &[u8] = b"NRT_MemInfo_alloc_aligned";
+pub const FREE: &[u8] = b"NRT_Free";
 
 /// Numba calls these instead when its runtime is debugged. A refop may then take a second argument.
 pub const DEBUGGING: [&[u8]; 3] =
@@ -17,8 +24,10 @@ pub const DEBUGGING: [&[u8]; 3] =
 pub fn allocator(name: &[u8], arguments: usize) -> Option<Allocator> {
     match (name, arguments) {
         (b"NRT_MemInfo_alloc", 1) => Some(Allocator::Plain),
-        (b"NRT_MemInfo_alloc_aligned", 2) => Some(Allocator::Aligned),
+        (FOR_ARRAYS, 2) => Some(Allocator::Aligned),
         (b"NRT_MemInfo_new_varsize_dtor", 2) => Some(Allocator::Resizable),
+        (b"NRT_MemInfo_alloc_dtor", 2) => Some(Allocator::Instance),
+        (b"NRT_Allocate", 1) => Some(Allocator::Raw),
         _ => None,
     }
 }

@@ -1,7 +1,10 @@
 //! Where Numba keeps things in its objects, on a 64-bit machine.
 
 /// A `MemInfo` is a count, a destructor, that one's argument, the data, its size and an allocator.
+pub const MEMINFO_DESTRUCTOR: i64 = 8;
 pub const MEMINFO_DATA: i64 = 24;
+pub const MEMINFO_SIZE: i64 = 32;
+pub const MEMINFO_ALLOCATOR: i64 = 40;
 /// The count is its first word. No program releases this many references.
 pub const ENDLESS_COUNT: u64 = 1 << 62;
 /// An array starts with its `MemInfo`, a parent, a count of items, an item's size and the data.

@@ -11,17 +11,20 @@ macro_rules! passes {
 
 // Within a sweep, they run in this order.
 passes! {
+    restore,
     identify,
     delay,
     pairing,
     flow,
     cleanup,
+    raises,
     recursion,
     inline,
     seed,
     lend,
     split,
     temporaries,
+    recycle,
 }
 
 pub struct Pass {
@@ -40,6 +43,8 @@ const PRUNERS: &[&Pass] = &[&delay::PASS, &pairing::PASS, &flow::PASS];
 /// The times that a run goes through a module's functions, in order.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sweep {
+    /// In any order, and only in a module that has recycled code.
+    Restore,
     /// In any order, before the call graph is read.
     Name,
     /// Callees first. A run on one function has only this sweep.
@@ -52,6 +57,8 @@ pub enum Sweep {
     Finish,
     /// Callees first, once LLVM's own pipeline has run: only then are most allocations in view.
     Place,
+    /// In any order. No other pass can read its output.
+    Recycle,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

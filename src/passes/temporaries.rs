@@ -13,7 +13,7 @@ use super::{Input, Modes, PRUNERS, Pass, Sweep};
 use crate::analysis::escape;
 use crate::analysis::frequency::{self, Frequencies, SELDOM};
 use crate::model::{
-    Action, Allocation, Budget, Conduct, Fate, Home, Offer, Origins, Part, Placement, Plan, Reason,
+    Action, Allocation, Budget, Conduct, Fate, Home, Kind, Offer, Origins, Part, Placement, Plan, Reason, RefopSite,
     Size, Stack, Stay, Storage, Usage, Uses, origin,
 };
 
@@ -58,8 +58,8 @@ fn plan(input: &Input) -> Result<Plan, Reason> {
     }
     // A list's size often comes from another list, and is a constant once that one is placed.
     let is_list = |home: &Home, constant: bool| {
-        let Allocation { is_list, size, .. } = findings.uses.allocations[home.allocation];
-        is_list && home.storage == Storage::Frame && matches!(size, Size::Constant(_)) == constant
+        let Allocation { kind, size, .. } = findings.uses.allocations[home.allocation];
+        kind == Kind::List && home.storage == Storage::Frame && matches!(size, Size::Constant(_)) == constant
     };
     if homes.iter().any(|home| is_list(home, true)) {
         homes.retain(|home| !is_list(home, false));
@@ -95,19 +95,20 @@ fn find<'a>(input: &Input<'a>) -> Result<Findings<'a>, Reason> {
     let budget = &input.work.budget_for_uses(uses);
     let frequencies = frequency::estimate(input.subject.branches());
     let frequency = |allocation: usize| frequencies[uses.allocations[allocation].block];
-    let mut ranked: Vec<usize> = (0..uses.allocations.len()).collect();
-    ranked.sort_by(|&a, &b| frequency(b).runs.total_cmp(&frequency(a).runs));
+    let is_seldom = |allocation: usize| match uses.allocations[allocation].kind {
+        // Numba's weights call every such copy rare, and the reader has left out those that are.
+        Kind::Scratch => frequency(allocation).is_cold,
+        _ => frequency(allocation).runs < SELDOM,
+    };
+    let mut ranked = escape::by_frequency(uses, &frequencies);
+    ranked.retain(|&allocation| uses.allocations[allocation].kind != Kind::Fallback);
 
-    let followed = ranked.iter().take(MOST_ALLOCATIONS).enumerate();
-    let origins = followed.flat_map(|(rank, &allocation)| {
-        let parts = uses.allocations[allocation].parts;
-        [Part::MemInfo, Part::Data].map(|part| (parts[part as usize], origin(rank, part)))
-    });
-    let reach = escape::reach(uses, origins, budget)?;
+    let followed = &ranked[..ranked.len().min(MOST_ALLOCATIONS)];
+    let reach = escape::reach(uses, escape::origins(uses, followed), budget)?;
     let fates = escape::fates(uses, &reach);
     let verdicts = ranked.iter().enumerate().map(|(rank, &allocation)| {
         let verdict = match fates.get(2 * rank..2 * rank + 2) {
-            _ if frequency(allocation).runs < SELDOM => Err(Stay::Cold),
+            _ if is_seldom(allocation) => Err(Stay::Cold),
             // There is nothing to gain, and that is how programs probe Numba's allocation statistics.
             _ if outline.is_bare_entry && frequency(allocation).depth == 0 => Err(Stay::Once),
             Some([meminfo, data]) => judge(uses, &reach, allocation, rank, [meminfo, data], budget),
@@ -127,20 +128,23 @@ fn judge(
     [meminfo, data]: [&Fate; 2],
     budget: &Budget,
 ) -> Result<Candidate, Stay> {
-    let size = uses.allocations[allocation].size;
+    let Allocation { size, kind, has_destructor, .. } = uses.allocations[allocation];
     let mut returned: Vec<_> = meminfo.returned.iter().map(|&at| (at, Part::MemInfo)).collect();
     returned.extend(data.returned.iter().map(|&at| (at, Part::Data)));
-    let is_unused = !data.inspected && returned.is_empty() && !uses.allocations[allocation].is_list;
+    let is_unused = !data.is_used() && returned.is_empty() && kind != Kind::List;
+    let is_handed_on = data.borrowed || !returned.is_empty();
     match () {
         _ if meminfo.stored || data.stored => return Err(Stay::Stored),
         _ if meminfo.escapes || data.escapes => return Err(Stay::Escapes),
+        // Whoever gets it might free it.
+        _ if kind == Kind::Scratch && is_handed_on => return Err(Stay::Escapes),
         // Its only purpose can be to show in Numba's allocation statistics.
         _ if is_unused => return Err(Stay::Unused),
         _ if meminfo.inspected || meminfo.filled => return Err(Stay::Inspected),
         _ if matches!(size, Size::Constant(bytes) if bytes > LARGEST_CONSTANT) => {
             return Err(Stay::TooLarge);
         }
-        _ if uses.allocations[allocation].has_destructor
+        _ if has_destructor
             && !(matches!(size, Size::Constant(_))
                 && has_one_owner(uses, reach, allocation, rank)) =>
         {
@@ -149,7 +153,7 @@ fn judge(
         _ => {}
     }
     let ages = escape::ages(uses, allocation, budget).map_err(|_| Stay::OverBudget)?;
-    if ages.oldest > MOST_BUFFERS {
+    if ages.oldest > if kind == Kind::Scratch { 1 } else { MOST_BUFFERS } {
         return Err(Stay::ManyAlive);
     }
     let (buffers, ages) = (ages.oldest as u64, ages.on_entry);
@@ -253,7 +257,7 @@ fn settle(input: &Input, findings: &Findings) -> Vec<(usize, Result<Home, Stay>)
 fn guards(findings: &Findings, homes: &[Home], budget: &Budget) -> Result<Vec<usize>, Reason> {
     let placed = homes.iter().fold(0, |all, home| all | origin(home.rank, Part::MemInfo));
     let from_parameters = escape::reach_of_parameters(findings.uses, budget)?;
-    let refops = findings.uses.refops.iter().enumerate().filter(|&(_, &(block, value))| {
+    let refops = findings.uses.refops.iter().enumerate().filter(|&(_, &RefopSite { block, value, .. })| {
         let origins = findings.reach[value];
         origins != 0
             && origins & !placed == 0

@@ -7,7 +7,7 @@ use crate::llvm::ir::{self, Call, Module};
 use crate::llvm::read::{Known, Reading};
 use crate::llvm::remarks::{self, Verdicts};
 use crate::model::{Plan, Reason, Stay, Subject, names};
-use crate::passes::{Pass, flow, temporaries};
+use crate::passes::{Pass, flow, recycle, temporaries};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, OnceCell, RefCell};
 
@@ -160,7 +160,16 @@ impl<'a> Inquiry<'a> {
             _ => words::stay(stay),
         };
         let allocations = stays.iter().map(|&(call, stay)| (*call, why(stay))).collect();
-        Verdicts { gave_up, flow, allocations, unjudged }
+        let recycled = self.recycled(reading).unwrap_or_default();
+        Verdicts { gave_up, flow, allocations, unjudged, recycled }
+    }
+
+    fn recycled(&self, reading: &Reading) -> Option<Vec<Call>> {
+        let runs = self.run.is_last && self.run.options.enables(&recycle::PASS);
+        runs.then_some(()).filter(|()| !reading.function.is_optnone())?;
+        let plan = recycle::plan(&self.run.input(reading)).ok()?;
+        let made = &reading.uses_in_full().ok()?.allocations;
+        Some(plan.allocations.iter().map(|&(allocation, _)| made[allocation].call).collect())
     }
 
     /// The reason of the first caller that does not return the object in its turn.

@@ -36,6 +36,8 @@ struct Run<'a> {
     work: Work,
     /// How many instructions may still be added.
     growth: usize,
+    /// Numba runs LLVM's pipeline, and then us again, after the run that stamps its function.
+    is_last: bool,
     editor: Editor,
     outcome: Outcome,
     notes: explain::Notes,
@@ -110,6 +112,7 @@ impl<'a> Run<'a> {
             options,
             work: Work::for_size(size),
             growth: size * GROWTH / 2,
+            is_last: false,
             editor,
             outcome,
             notes,

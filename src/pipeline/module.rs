@@ -7,6 +7,7 @@ use crate::llvm::copies;
 use crate::llvm::ir::{self, Module};
 use crate::llvm::read::effects::allocates;
 use crate::llvm::read::{Frame, Known, Reading};
+use crate::llvm::recycler::Recycler;
 use crate::model::{Func, Lists, Subject, all};
 use crate::options::{Mode, Options};
 use crate::passes::{self, Sweep};
@@ -16,8 +17,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const RECURSION_ROUNDS: usize = 6;
 
 pub fn prune_module(module: Module, options: &Options) -> Outcome {
-    let (run, known) = Run::on_module(module, options);
+    let (mut run, known) = Run::on_module(module, options);
     run.explain_module(module, &known);
+    // Only the last run has placed the temporaries, and knows the callees' conducts.
+    if run.is_last {
+        for function in module.definitions().collect::<Vec<_>>() {
+            run.sweep(Sweep::Recycle, &mut Turn::new(function, &known));
+        }
+    }
     run.finish()
 }
 
@@ -73,12 +80,12 @@ impl<'a> Run<'a> {
             upstream::prune_module(module, options, &mut run.outcome);
             return (run, known);
         }
-        // Numba runs LLVM's pipeline, and then us again, after the run that stamps its function.
-        let mut is_last_run = true;
+        run.restore(module, &known);
+        run.is_last = true;
         for function in module.definitions().collect::<Vec<_>>() {
             let mut turn = Turn::new(function, &known);
             run.sweep(Sweep::Name, &mut turn);
-            is_last_run &= !(turn.edited && function.is_exported());
+            run.is_last &= !(turn.edited && function.is_exported());
             if turn.reading.is_none() {
                 function.erase_if_dead();
             }
@@ -91,11 +98,21 @@ impl<'a> Run<'a> {
                 graph = CallGraph::new(module, options);
             }
             run.finish_off(&graph, &mut known, &edited);
-            if is_last_run && options.enables(&passes::temporaries::PASS) {
+            if run.is_last && options.enables(&passes::temporaries::PASS) {
                 run.place(&graph, &mut known);
             }
         }
         (run, known)
+    }
+
+    fn restore(&mut self, module: Module, known: &Known) {
+        let Some(recycler) = Recycler::of(module) else { return };
+        for function in module.definitions() {
+            self.sweep(Sweep::Restore, &mut Turn::new(function, known));
+        }
+        if recycler.functions().iter().all(|function| function.users().next().is_none()) {
+            recycler.functions().into_iter().for_each(ir::Function::erase_if_dead);
+        }
     }
 
     /// Each call is judged by its callee's pruned body.

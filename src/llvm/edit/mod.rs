@@ -4,12 +4,13 @@ mod cleanup;
 mod copies;
 mod place;
 pub mod pruning;
+mod recycle;
 mod split;
 
 use super::ir::{self, Builder, Value};
-use super::read::Reading;
+use super::read::{Reading, exits};
 use crate::model::{Changed, Delay, Inlining, Plan, Seeds, When};
-use crate::numba;
+use crate::numba::{self, convention};
 pub use place::Buffered;
 pub use split::Split;
 use std::cell::OnceCell;
@@ -69,6 +70,11 @@ impl Editor {
             Plan::Seed(generators) => seed(function, *generators),
             Plan::Clean(plan) => cleanup::apply(&reading, plan),
             Plan::Inline(calls) => inline(&reading, calls),
+            Plan::Fail(calls) => fail(&reading, calls),
+            Plan::Recycle(plan) => {
+                recycle::apply(function, reading.uses_in_full().expect(CHECKED), plan)
+            }
+            Plan::Restore => recycle::restore(function),
         };
         match changed {
             Changed::Nothing => Edited::Unchanged(reading),
@@ -103,6 +109,15 @@ fn seed(function: ir::Function, generators: Seeds) -> Changed {
         let getter = function.module().named(name).and_then(Value::as_function);
         builder.touch(**builder.call(getter.expect("the reader saw a call of it"), &[]));
     }
+    Changed::Blocks
+}
+
+fn fail(reading: &Reading, plan: &[usize]) -> Changed {
+    let tests = plan.iter().flat_map(|&call| exits::tests_of(reading.calls_in_full().1[call]));
+    for test in tests.collect::<Vec<_>>() {
+        test.set_operand(0, Builder::before(test).integer(convention::STATUS_BITS, 1));
+    }
+    reading.function.optimise(c"simplifycfg");
     Changed::Blocks
 }
 

@@ -5,7 +5,7 @@ use crate::llvm::frames::{BUFFER, FALLBACK};
 use crate::llvm::ir::{self, Builder, Call, Instruction, Predicate, Value};
 use crate::llvm::read::refops::Refops;
 use crate::llvm::read::uses::{Made, Maker, UsesInFull};
-use crate::model::{Home, Offer, Placement, Stack, Storage, names};
+use crate::model::{Home, Kind, Offer, Part, Placement, Stack, Storage, names, origin};
 use crate::numba::layout;
 use std::ffi::CStr;
 
@@ -44,7 +44,10 @@ impl Editor {
         let lists: Vec<Value> =
             made.filter(|it| it.maker.destructor().is_some()).map(|it| **it.call).collect();
         let guarded = plan.guarded.iter().map(|&at| read.refops[at]);
-        guarded.filter(|refop| !lists.contains(&refop.operand(0))).for_each(guard);
+        // A call costs more than a test, and ends LLVM's knowledge of memory.
+        for refop in guarded.filter(|refop| !lists.contains(&refop.operand(0))) {
+            skip_for(refop, refop.operand(0).type_of().null());
+        }
 
         let (mut copies, mut has_lists) = (Vec::new(), false);
         for home in &plan.homes {
@@ -56,8 +59,14 @@ impl Editor {
                     made.call.replace_with_longer(copy.copy, buffer);
                     copies.push(copy);
                 }
-                Maker::Allocator { size, is_list, destructor } if size.as_integer().is_some() => {
-                    has_lists |= is_list;
+                Maker::Allocator { size, kind: Kind::Scratch, .. } => {
+                    let data = origin(home.rank, Part::Data);
+                    let frees = read.frees.iter().filter(|free| plan.reach[free.1] & data != 0);
+                    frees.for_each(|&(free, _)| skip_for(free, buffer));
+                    place_scratch(made, *size, buffer, home.capacity)
+                }
+                Maker::Allocator { size, kind, destructor } if size.as_integer().is_some() => {
+                    has_lists |= *kind == Kind::List;
                     destructor.inspect(|&destructor| destroy_in_place(made, destructor, buffer));
                     Builder::before(*made.call).zero(buffer, home.capacity.min(ZEROED_CONSTANT));
                     let failed = Builder::before(*made.call).truth(false);
@@ -136,9 +145,14 @@ fn destroy_in_place(made: &Made, destructor: ir::Function, data: Value) {
     }
 }
 
-/// Keeps the call of the allocator for the sizes that do not fit.
-fn keep_fallback(made: &Made, size: Value, buffer: Value, capacity: u64) {
-    let (call, null) = (made.call, made.call.type_of().null());
+/// Calls the allocator only for the sizes that do not fit. Returns the block from which the others
+/// come, the end of the allocator's block, and the place where the two meet.
+fn only_if_large(
+    call: Call,
+    size: Value,
+    buffer: Value,
+    capacity: u64,
+) -> (ir::Block, Instruction, Builder) {
     let (rest, builder) = (call.next().expect("it is no terminator"), Builder::before(*call));
     builder.zero(buffer, capacity.min(ZEROED_VARIABLE));
     let too_large =
@@ -147,8 +161,20 @@ fn keep_fallback(made: &Made, size: Value, buffer: Value, capacity: u64) {
     let large_end = call.rare_branch_before(too_large);
     call.move_before(large_end);
     call.add_attribute(FALLBACK);
+    (small, large_end, Builder::at_top(rest.block()))
+}
 
-    let join = Builder::at_top(rest.block());
+fn place_scratch(made: &Made, size: Value, buffer: Value, capacity: u64) {
+    let (small, large_end, join) = only_if_large(made.call, size, buffer, capacity);
+    let memory = join.phi(buffer.type_of());
+    made.call.replace_uses(**memory);
+    memory.add_incoming(small, buffer);
+    memory.add_incoming(large_end.block(), **made.call);
+}
+
+fn keep_fallback(made: &Made, size: Value, buffer: Value, capacity: u64) {
+    let (call, null) = (made.call, made.call.type_of().null());
+    let (small, large_end, join) = only_if_large(call, size, buffer, capacity);
     let no = join.truth(false);
     let [meminfo, data, failed] = [null, buffer, no].map(|value| {
         let phi = join.phi(value.type_of());
@@ -168,10 +194,8 @@ fn keep_fallback(made: &Made, size: Value, buffer: Value, capacity: u64) {
         .for_each(|(phi, value)| phi.add_incoming(large_end.block(), value));
 }
 
-/// A call costs more than a test, and ends LLVM's knowledge of memory.
-fn guard(refop: Call) {
-    let meminfo = refop.operand(0);
-    let test =
-        Builder::before(*refop).compare(Predicate::LLVMIntNE, meminfo, meminfo.type_of().null());
-    refop.move_before(refop.rare_branch_before(test));
+/// Leaves a call out when its first argument is `value`.
+fn skip_for(call: Call, value: Value) {
+    let differs = Builder::before(*call).compare(Predicate::LLVMIntNE, call.operand(0), value);
+    call.move_before(call.rare_branch_before(differs));
 }

@@ -33,6 +33,38 @@ impl Builder {
         builder
     }
 
+    /// For a block that has no terminator yet.
+    pub fn at_end(block: Block) -> Builder {
+        // SAFETY: the builder is made in the block's own context.
+        unsafe {
+            let raw = LLVMCreateBuilderInContext(block.function().module().context());
+            LLVMPositionBuilderAtEnd(raw, block.raw());
+            Builder(raw)
+        }
+    }
+
+    pub fn jump(&self, to: Block) {
+        // SAFETY: any block can be named.
+        unsafe { LLVMBuildBr(self.0, to.raw()) };
+    }
+
+    pub fn branch(&self, condition: Value, yes: Block, no: Block) {
+        assert!(condition.type_of().is_integer(1));
+        // SAFETY: the type fits.
+        unsafe { LLVMBuildCondBr(self.0, condition.raw(), yes.raw(), no.raw()) };
+    }
+
+    /// Returns from the function.
+    pub fn leave(&self, result: Option<Value>) {
+        // SAFETY: any value can be named.
+        unsafe {
+            match result {
+                Some(result) => LLVMBuildRet(self.0, result.raw()),
+                None => LLVMBuildRetVoid(self.0),
+            }
+        };
+    }
+
     pub fn freeze(&self, value: Value) -> Value {
         // SAFETY: any operand can be frozen.
         Value::new(unsafe { LLVMBuildFreeze(self.0, value.raw(), UNNAMED) })
@@ -62,7 +94,7 @@ impl Builder {
         unsafe { LLVMGetBuilderContext(self.0) }
     }
 
-    fn integer(&self, bits: u32, value: u64) -> Value {
+    pub fn integer(&self, bits: u32, value: u64) -> Value {
         // SAFETY: the type is an integer type.
         Value::new(unsafe { LLVMConstInt(LLVMIntTypeInContext(self.context(), bits), value, 0) })
     }
@@ -79,6 +111,16 @@ impl Builder {
         assert!(a.type_of() == b.type_of() && matches!(a.type_of().shape(), Shape::Integer(_)));
         // SAFETY: the types fit.
         Value::new(unsafe { LLVMBuildAdd(self.0, a.raw(), b.raw(), UNNAMED) })
+    }
+
+    pub fn and(&self, a: Value, b: Value) -> Value {
+        assert!(a.type_of() == b.type_of() && matches!(a.type_of().shape(), Shape::Integer(_)));
+        // SAFETY: the types fit.
+        Value::new(unsafe { LLVMBuildAnd(self.0, a.raw(), b.raw(), UNNAMED) })
+    }
+
+    pub fn is_zero(&self, value: Value) -> Value {
+        self.compare(Predicate::LLVMIntEQ, value, value.type_of().null())
     }
 
     pub fn compare(&self, predicate: Predicate, a: Value, b: Value) -> Value {
@@ -113,6 +155,17 @@ impl Builder {
         assert!(address.type_of().is_pointer() && of.is_sized());
         // SAFETY: the types fit.
         Value::new(unsafe { LLVMBuildLoad2(self.0, of.raw(), address.raw(), UNNAMED) })
+    }
+
+    /// Loads a word, and then sees all that other threads did before they released it.
+    pub fn load_and_acquire(&self, address: Value) -> Value {
+        let load = self.load(self.word(0).type_of(), address);
+        // SAFETY: the builder folds no load.
+        unsafe {
+            LLVMSetAlignment(load.raw(), 8);
+            LLVMSetOrdering(load.raw(), llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingAcquire);
+        }
+        load
     }
 
     pub fn store(&self, value: Value, address: Value) {

@@ -138,6 +138,33 @@ impl Function {
         unsafe { LLVMGetLinkage(self.raw()) }
     }
 
+    /// A new linked copy with no blocks yet, which is never inlined. It has this function's
+    /// signature, with some more pointers at the end.
+    pub fn define_like(self, name: &[u8], pointers: usize) -> Function {
+        let (module, own) = (self.module(), self.parameters().map(Value::type_of));
+        let added = std::iter::repeat_n(module.pointer_type(), pointers);
+        let mut types: Vec<_> = own.chain(added).map(Type::raw).collect();
+        // SAFETY: the count is the array's, and every part is made in the module's own context.
+        let new = unsafe {
+            let result = self.result_type().raw();
+            let signature = LLVMFunctionType(result, types.as_mut_ptr(), types.len() as u32, 0);
+            let new = LLVMAddFunction(module.raw(), c"".as_ptr(), signature);
+            LLVMSetLinkage(new, llvm_sys::LLVMLinkage::LLVMLinkOnceODRLinkage);
+            let kind = LLVMGetEnumAttributeKindForName(c"noinline".as_ptr(), "noinline".len());
+            let never_inline = LLVMCreateEnumAttribute(module.context(), kind, 0);
+            LLVMAddAttributeAtIndex(new, llvm_sys::LLVMAttributeFunctionIndex, never_inline);
+            Function(Value::new(new))
+        };
+        new.rename(name);
+        new
+    }
+
+    pub fn add_block(self) -> Block {
+        let context = self.module().context();
+        // SAFETY: it is a function, and that is its context.
+        Block::new(unsafe { LLVMAppendBasicBlockInContext(context, self.raw(), c"".as_ptr()) })
+    }
+
     pub fn is_exported(self) -> bool {
         self.linkage() == LLVMLinkage::LLVMExternalLinkage
     }

@@ -3,7 +3,7 @@
 use super::cfg::Cfg;
 use super::counts::{self, Counted};
 use super::effects::has_convention;
-use super::{Known, Reading};
+use super::{Known, Reading, exits};
 use crate::analysis::callees::Summary;
 use crate::llvm::copies;
 use crate::llvm::ir::{self, Call, Opcode, Traits};
@@ -31,6 +31,7 @@ impl Reading<'_> {
             is_one_block: function.blocks().nth(1).is_none(),
             can_be_inlined: has_convention(function) && function.can_be_inlined(),
             hands_over,
+            always_fails: has_convention(function) && exits::always_fails(function),
             ..summary.body
         }
     }
@@ -57,6 +58,7 @@ pub fn read(reading: &Reading) -> (Vec<CallFacts>, Vec<Call>) {
             && !call.traits().any(Traits::ALWAYS_INLINE)
             && call.allows_inlining(),
         is_only_use: callee.is_linked_copy() && callee.users().nth(1).is_none(),
+        is_tested: has_convention(callee) && exits::tests_of(call).next().is_some(),
     });
     (facts.collect(), known.iter().map(|each| each.0).collect())
 }

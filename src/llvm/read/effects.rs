@@ -4,6 +4,7 @@ use super::Summaries;
 use crate::analysis::callees::Claim;
 use crate::llvm::ir::{self, Call, Opcode, Shape, Traits, Value};
 use crate::model::{Origin, Seeds};
+use crate::numba::allocators::{Allocator, allocator};
 use crate::numba::convention::{self, STATUS_BITS};
 use crate::numba::{self, Helper};
 
@@ -87,7 +88,20 @@ impl<'a> Effect<'a> {
 }
 
 pub fn helper_of(call: Call) -> Option<Helper> {
-    numba::helper(call.direct_callee().filter(|callee| callee.is_declaration())?.name())
+    match numba::helper(call.direct_callee().filter(|callee| callee.is_declaration())?.name())? {
+        Helper::AllocatesOwner if makes_bare_instance(call) => Some(Helper::Allocates),
+        helper => Some(helper),
+    }
+}
+
+/// Whether a call makes an instance whose destructor does nothing, as when its fields are numbers.
+pub fn makes_bare_instance(call: Call) -> bool {
+    let only_returns = |destructor: ir::Function| {
+        let first = destructor.instructions().next();
+        !destructor.is_replaceable() && first.is_some_and(|inst| inst.opcode() == Opcode::Ret)
+    };
+    allocator(call.callee().name(), call.arguments().len()) == Some(Allocator::Instance)
+        && call.operand(1).as_function().is_some_and(only_returns)
 }
 
 pub fn allocates(function: ir::Function) -> bool {

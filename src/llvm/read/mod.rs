@@ -6,7 +6,7 @@ mod calls;
 pub mod cfg;
 pub mod counts;
 pub mod effects;
-mod exits;
+pub mod exits;
 mod layouts;
 mod needed_leaks;
 mod pointers;
@@ -18,6 +18,7 @@ pub mod upstream;
 pub mod uses;
 
 use super::ir::{self, Call, Value};
+use super::recycler::Recycler;
 use super::{Handles, copies, frames};
 use crate::analysis::callees::Summary;
 use crate::model::{
@@ -129,6 +130,8 @@ impl<'a> Reading<'a> {
             survey.outline.is_bare_entry = self.function.is_exported()
                 && convention::takes_nothing(self.function.parameters().len())
                 && symbols::is_made_by_numba(self.function.name());
+            let ends = self.function.blocks().map(|block| block.terminator().opcode());
+            survey.outline.returns = ends.filter(|&end| end == ir::Opcode::Ret).count();
             for call in self.function.calls() {
                 match refops.named_by(call) {
                     Some(Refop::Incref) => survey.outline.increfs += 1,
@@ -250,6 +253,11 @@ impl Subject for Reading<'_> {
     fn may_lend_or_borrow(&self) -> bool {
         self.known.holders.get(&self.function).is_some_and(|it| !it.parameters.is_empty())
             || self.callees().any(|callee| calls::is_borrower(callee, self.known))
+    }
+
+    fn recycles(&self) -> bool {
+        let recycler = Recycler::of(self.function.module());
+        recycler.is_some_and(|it| it.calls_in(self.function).next().is_some())
     }
 
     fn awaits_cleanup(&self) -> bool {

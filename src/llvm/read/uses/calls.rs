@@ -1,13 +1,13 @@
 //! What each call does with its pointers, and which calls make a new object.
 
-use super::{Read, Reader};
+use super::{Read, Reader, overlaps};
 use crate::llvm::frames::FALLBACK;
 use crate::llvm::ir::{self, Call, Opcode, Shape, Traits, Value};
 use crate::llvm::read::Known;
-use crate::llvm::read::effects::{helper_of, is_conventional, returns_reference};
+use crate::llvm::read::effects::{helper_of, is_conventional, makes_bare_instance, returns_reference};
 use crate::llvm::read::refops::Refop;
 use crate::llvm::read::slots::is_memset;
-use crate::model::{Action, Conduct, Offer, Size, Stack, Usage, Val};
+use crate::model::{Action, Conduct, Kind, Offer, Part, RefopSite, Size, Stack, Usage, Val};
 use crate::numba::allocators::{self, Allocator};
 use crate::numba::{Helper, layout};
 use std::collections::BTreeMap;
@@ -18,7 +18,7 @@ pub enum Maker {
     /// One of Numba's allocators, with a destructor if the object needs one.
     Allocator {
         size: Value,
-        is_list: bool,
+        kind: Kind,
         destructor: Option<ir::Function>,
     },
     Callee(ir::Function, Offer),
@@ -31,6 +31,13 @@ impl Maker {
                 size.as_integer().map_or(Size::Variable, |bytes| Size::Constant(bytes as u64))
             }
             Maker::Callee(_, offer) => Size::Offered(offer.bytes),
+        }
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self {
+            Maker::Allocator { kind, .. } => *kind,
+            Maker::Callee(..) => Kind::Other,
         }
     }
 
@@ -55,24 +62,23 @@ pub fn maker(call: Call, known: &Known) -> Option<Maker> {
     let is_usual = callee.is_declaration()
         && call.type_of() == callee.module().pointer_type()
         && size.type_of().is_integer(64)
-        && !call.has_attribute(FALLBACK)
         && !call.traits().any(Traits::MUST_TAIL);
-    let destructor = match allocator {
-        Allocator::Plain => None,
+    let (kind, destructor) = match allocator {
         Allocator::Aligned => {
             let alignment = call.operand(1).as_integer()? as u64;
-            (Stack::ALIGNMENT.checked_rem(alignment)? == 0).then_some(None)?
+            (Stack::ALIGNMENT.checked_rem(alignment)? == 0).then_some(())?;
+            (if call.has_attribute(FALLBACK) { Kind::Fallback } else { Kind::Array }, None)
         }
+        _ if call.has_attribute(FALLBACK) => return None,
+        Allocator::Plain => (Kind::Other, None),
+        Allocator::Instance => makes_bare_instance(call).then_some((Kind::Other, None))?,
+        Allocator::Raw => (Kind::Scratch, None),
         Allocator::Resizable => {
             let destructor = call.operand(1).as_function().filter(|&it| is_list_destructor(it))?;
-            Some(destructor).filter(|destructor| destructor.size() > 1)
+            (Kind::List, Some(destructor).filter(|destructor| destructor.size() > 1))
         }
     };
-    is_usual.then_some(Maker::Allocator {
-        size,
-        is_list: allocator == Allocator::Resizable,
-        destructor,
-    })
+    is_usual.then_some(Maker::Allocator { size, kind, destructor })
 }
 
 fn is_list_destructor(function: ir::Function) -> bool {
@@ -86,6 +92,15 @@ pub fn only_reads_through(call: Call) -> bool {
     matches!(call.type_of().shape(), Shape::Integer(..=32) | Shape::Other)
         && (matches!(helper_of(call), Some(Helper::Inert | Helper::EntersPython))
             || allocators::only_looks_up(call.callee().name()))
+}
+
+/// Whether a call frees scratch memory, and can be left out.
+fn is_free(call: Call) -> bool {
+    let is_usual = |callee: ir::Function| callee.signature() == callee.module().refop_signature();
+    call.opcode() == Opcode::Call
+        && call.callee().name() == allocators::FREE
+        && call.direct_callee().is_some_and(is_usual)
+        && !call.traits().any(Traits::MUST_TAIL)
 }
 
 /// Whether this is a gather or a scatter of numbers.
@@ -117,12 +132,16 @@ impl Reader<'_> {
         if let Some(refop) = self.refops.of(call) {
             return self.read_refop(call, refop);
         }
-        let maker = maker(call, self.known);
+        let maker = maker(call, self.known)
+            .filter(|it| it.kind() != Kind::Scratch || overlaps::is_likely(call, &self.addresses));
         if let Some(maker @ Maker::Allocator { .. }) = maker {
-            let meminfo = self.pointer(**call, 0)?;
-            let at = self.allocate(call, maker, meminfo);
-            self.allocators.insert(**call, at);
-            return self.lose_integers(*call);
+            return self.read_allocator(call, maker);
+        }
+        if is_free(call) {
+            let freed = self.pointer(call.operand(0), 0)?;
+            self.found.frees.push((call, freed));
+        } else if call.callee().name() == allocators::FREE {
+            return call.operands().try_for_each(|each| self.use_all(each, Usage::Escape));
         }
         if layout::is_data_getter(call.callee().name())
             && call.opcode() == Opcode::Call
@@ -143,16 +162,26 @@ impl Reader<'_> {
         }
     }
 
+    fn read_allocator(&mut self, call: Call, maker: Maker) -> Read {
+        let (result, is_scratch) = (self.pointer(**call, 0)?, maker.kind() == Kind::Scratch);
+        let meminfo = if is_scratch { self.pointers.unnamed() } else { result };
+        let at = self.allocate(call, maker, meminfo);
+        if is_scratch {
+            let data = self.found.uses.allocations[at].parts[Part::Data as usize];
+            self.act(Action::Assign(result, vec![data]));
+        }
+        self.allocators.insert(**call, at);
+        self.lose_integers(*call)
+    }
+
     fn read_refop(&mut self, call: Call, refop: Refop) -> Read {
         let value = self.pointer(call.operand(0), 0)?;
-        self.act(Action::Use(
-            value,
-            if refop == Refop::Decref { Usage::Decref } else { Usage::Borrow },
-        ));
+        let is_decref = refop == Refop::Decref;
+        self.act(Action::Use(value, if is_decref { Usage::Decref } else { Usage::Borrow }));
         if call.promises_non_null(0) {
             self.act(Action::Use(value, Usage::PromiseNonNull));
         }
-        self.found.uses.refops.push((self.block, value));
+        self.found.uses.refops.push(RefopSite { block: self.block, value, is_decref });
         self.found.refops.push(call);
         call.arguments().skip(1).try_for_each(|each| self.use_all(each, Usage::Escape))
     }

@@ -1,6 +1,7 @@
 //! Reads where a function's pointers go.
 
 mod calls;
+mod overlaps;
 mod places;
 
 use super::Known;
@@ -10,7 +11,7 @@ use super::effects::has_convention;
 use super::pointers::{Pointers, is_copy};
 use super::refops::Refops;
 use crate::llvm::ir::{self, Call, Instruction, Opcode, Shape, Value};
-use crate::model::{Action, Allocation, Block, Move, NULL, Part, TooLarge, Usage, Uses, Val};
+use crate::model::{Action, Allocation, Block, Kind, Move, NULL, Part, TooLarge, Usage, Uses, Val};
 use crate::numba::layout;
 pub use calls::Maker;
 use places::Places;
@@ -21,6 +22,8 @@ pub struct UsesInFull {
     pub uses: Uses,
     pub allocations: Vec<Made>,
     pub refops: Vec<Call>,
+    /// The calls that free scratch memory, each with its operand.
+    pub frees: Vec<(Call, Val)>,
 }
 
 /// An allocation in the IR.
@@ -53,16 +56,7 @@ pub fn read(function: ir::Function, known: &Known) -> Read<UsesInFull> {
     let Cfg { blocks, ids, successors, .. } = Cfg::new(function);
     let mut reachable = vec![false; blocks.len()];
     let postorder = successors.postorder([Block(0)], &mut reachable);
-    let uses = Uses {
-        actions: vec![Vec::new(); blocks.len()],
-        moves: vec![Vec::new(); blocks.len()],
-        postorder: postorder.clone(),
-        successors,
-        value_count: 0,
-        parameters: Vec::new(),
-        allocations: Vec::new(),
-        refops: Vec::new(),
-    };
+    let uses = Uses::new(successors, postorder.clone());
     let mut reader = Reader {
         known,
         module: function.module(),
@@ -73,7 +67,7 @@ pub fn read(function: ir::Function, known: &Known) -> Read<UsesInFull> {
         addresses_as_integers: addresses_as_integers(function),
         allocators: FxHashMap::default(),
         block: Block(0),
-        found: UsesInFull { uses, allocations: Vec::new(), refops: Vec::new() },
+        found: UsesInFull { uses, allocations: Vec::new(), refops: Vec::new(), frees: Vec::new() },
     };
     reader.read_parameters(function)?;
     // In this order, a value is defined before it is used by anything but a phi.
@@ -238,7 +232,8 @@ impl Reader<'_> {
     /// Returns whether `meminfo` comes straight from an allocator, so that `inst` gives its data.
     fn fetch_data(&mut self, inst: Instruction, meminfo: Value) -> Read<bool> {
         let found = self.allocators.get(&meminfo).filter(|_| inst.type_of().is_pointer());
-        let Some(&at) = found else { return Ok(false) };
+        let has_meminfo = |&&at: &&usize| self.found.uses.allocations[at].kind != Kind::Scratch;
+        let Some(&at) = found.filter(has_meminfo) else { return Ok(false) };
         self.found.allocations[at].fetches.push(inst);
         let data = self.found.uses.allocations[at].parts[Part::Data as usize];
         let fetched = self.pointer(*inst, 0)?;
@@ -272,13 +267,12 @@ impl Reader<'_> {
     /// Returns the new allocation's index.
     fn allocate(&mut self, call: Call, maker: Maker, meminfo: Val) -> usize {
         let (at, parts) = (self.found.allocations.len(), [meminfo, self.pointers.unnamed()]);
-        let is_list = matches!(maker, Maker::Allocator { is_list: true, .. });
         let (size, has_destructor) = (maker.size(), maker.destructor().is_some());
         self.found.uses.allocations.push(Allocation {
             block: self.block,
             parts,
             size,
-            is_list,
+            kind: maker.kind(),
             has_destructor,
         });
         self.found.allocations.push(Made { call, maker, fetches: Vec::new(), tests: Vec::new() });
