@@ -2,7 +2,8 @@
 
 use super::frequency::Frequencies;
 use crate::model::{
-    Action, Block, Budget, CAP, Counts, Fate, Origins, OverBudget, Part, Table, Usage, Uses, Val, origin,
+    Action, Block, Budget, CAP, Counts, Fate, Origins, OverBudget, Part, Table, Usage, Uses, Val,
+    origin,
 };
 
 /// Every allocation, the most frequent first.

@@ -4,7 +4,7 @@
 //! does. A copy borrows only what every call holds, and is renamed only after its own stamp.
 
 use super::{Checked, Refusal, loans, require};
-use crate::model::{CallFacts, Function, Identity, Inlining, Lender, Loans, Seeds};
+use crate::model::{CallFacts, Identity, Inlining, Lender, Loans, Seeds};
 
 /// Returns how many instructions the module gains.
 pub fn check_inlining(calls: &[CallFacts], plan: &[Inlining]) -> Checked<usize> {
@@ -36,8 +36,8 @@ pub fn check_lending(lender: &Lender, plan: &Loans) -> Checked {
 }
 
 /// The request on entry is a release, which only the callers of a seeding function allow for.
-pub fn check_seeding(function: &Function, generators: Seeds) -> Checked {
-    require(generators & !function.generators() == 0, Refusal::SeedsUnusedGenerator)
+pub fn check_seeding(may_request: Seeds, generators: Seeds) -> Checked {
+    require(generators & !may_request == 0, Refusal::SeedsUnusedGenerator)
 }
 
 pub fn check_identity(found: Identity, needed: Identity) -> Checked {
@@ -47,7 +47,7 @@ pub fn check_identity(found: Identity, needed: Identity) -> Checked {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Block, Body, Lists, When};
+    use crate::model::{Block, Body, Function, Lists, When};
 
     fn empty() -> Function {
         Function::new(Vec::new(), Vec::new(), Lists::with_capacity(0))
@@ -91,7 +91,7 @@ mod tests {
 
     #[test]
     fn an_unused_generator_is_not_seeded() {
-        assert_eq!(check_seeding(&empty(), 1), Err(Refusal::SeedsUnusedGenerator));
+        assert_eq!(check_seeding(2, 3), Err(Refusal::SeedsUnusedGenerator));
     }
 
     #[test]

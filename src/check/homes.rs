@@ -10,8 +10,8 @@
 use super::tally::Tally;
 use super::{Checked, Refusal, require};
 use crate::model::{
-    Action, CAP, Home, Kind, Offer, Origins, Part, Placement, Size, Stack, Storage, Usage, Uses, Val,
-    origin,
+    Action, CAP, Home, Kind, Offer, Origins, Part, Placement, Size, Stack, Storage, Usage, Uses,
+    Val, origin,
 };
 
 pub fn check(uses: &Uses, stack: Stack, buffer: Option<&Offer>, plan: &Placement) -> Checked {
@@ -47,7 +47,8 @@ fn check_room(uses: &Uses, stack: Stack, buffer: Option<&Offer>, homes: &[Home])
         };
         let once = !std::mem::replace(&mut placed[allocation], true);
         let is_known_at_free = facts.kind != Kind::Scratch || home.buffers == 1;
-        let sound = large_enough && apart && once && is_known_at_free && capacity % Stack::ALIGNMENT == 0;
+        let sound =
+            large_enough && apart && once && is_known_at_free && capacity % Stack::ALIGNMENT == 0;
         require(sound, Refusal::NoRoom { allocation })?;
     }
     Ok(())

@@ -64,8 +64,11 @@ pub fn plan(subject: &dyn Subject, plan: &Plan, subpasses: u32) -> Checked<usize
             let joins = plan.joins.iter().flatten().count();
             split(function(), plan).and(Ok(2 * joins + plan.decrefs.len()))
         }
-        Plan::Seed(generators) => calls::check_seeding(function(), *generators)
-            .and(Ok(4 + 2 * generators.count_ones() as usize)),
+        Plan::Seed(generators) => {
+            let own = subject.function().map_or(0, Function::generators);
+            calls::check_seeding(own | subject.requests().of_callees, *generators)?;
+            Ok(10 + 2 * generators.count_ones() as usize)
+        }
         Plan::Place(plan) => {
             homes::check(subject.uses().expect(READ), subject.stack(), subject.buffer(), plan)?;
             Ok(plan.homes.iter().map(|home| subject.growth_to_place(home.allocation)).sum())

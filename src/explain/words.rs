@@ -159,7 +159,10 @@ pub fn last_spare() -> Why {
 }
 
 pub fn other_allocator() -> Why {
-    why("only arrays, strings, plain lists and instances that hold numbers can be kept on the stack", MAKE_ONCE)
+    why(
+        "only arrays, strings, plain lists and instances that hold numbers can be kept on the stack",
+        MAKE_ONCE,
+    )
 }
 
 /// For an allocation that the pass `temporaries` has not judged.

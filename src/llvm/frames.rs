@@ -4,6 +4,9 @@ use super::ir::{Function, Opcode};
 
 /// On the call of an allocator that serves only what is too large for its buffer.
 pub const FALLBACK: &str = "refprune-fallback";
+/// A call of this makes no code. It stands where stock has the test of an allocation that we have
+/// removed, so that no decref is delayed further than there.
+pub const BLOCK_END: &[u8] = b"llvm.sideeffect";
 /// Metadata on an `alloca` for temporaries: its size in bytes.
 pub const BUFFER: &str = "refprune.buffer";
 

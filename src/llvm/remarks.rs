@@ -114,7 +114,9 @@ fn explain_allocation(call: Call, verdicts: &Verdicts) -> Why {
     let why = match verdicts.allocations.get(&*call) {
         Some(why) => why.clone(),
         None if call.has_attribute(FALLBACK) => words::fallback(),
-        None if kind.is_none() || kind == Some(Allocator::Instance) && !makes_bare_instance(call) => {
+        None if kind.is_none()
+            || kind == Some(Allocator::Instance) && !makes_bare_instance(call) =>
+        {
             words::other_allocator()
         }
         None => words::unjudged(&verdicts.unjudged),

@@ -38,6 +38,11 @@ pub struct Home {
 }
 
 impl Home {
+    /// The bit of its `MemInfo`.
+    pub fn meminfo(&self) -> Origins {
+        origin(self.rank, Part::MemInfo)
+    }
+
     pub fn bytes(&self) -> u64 {
         self.capacity * self.buffers
     }

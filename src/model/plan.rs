@@ -1,6 +1,8 @@
 //! Every change that can be made to the IR.
 
-use super::{Borrower, Cleanup, Halves, Inst, Ownership, Placement, Pruning, Recycling, Seeds, Val};
+use super::{
+    Borrower, Cleanup, Halves, Inst, Ownership, Placement, Pruning, Recycling, Seeds, Val,
+};
 
 #[derive(Clone, Debug)]
 pub enum Plan {

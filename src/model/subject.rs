@@ -1,6 +1,6 @@
 //! The function that a pass works on. It is read in several views, each only if it is asked for.
 
-use super::{Block, Function, Inst, Lists, Offer, Stack, TooLarge, Unwinding, Uses, Val};
+use super::{Block, Function, Inst, Lists, Offer, Seeds, Stack, TooLarge, Unwinding, Uses, Val};
 
 pub trait Subject {
     fn identity(&self) -> Identity;
@@ -28,6 +28,7 @@ pub trait Subject {
     fn buffer(&self) -> Option<&Offer>;
     /// How many instructions the module gains if one of the allocations in `uses` is placed.
     fn growth_to_place(&self, allocation: usize) -> usize;
+    fn requests(&self) -> Requests;
     /// Whether it is the output of the pass `recycle`.
     fn recycles(&self) -> bool;
     /// Whether its error paths are still as Numba made them, and are ours to change.
@@ -49,6 +50,13 @@ pub struct Outline {
     pub numba: bool,
     /// It is the body that Python calls, and takes no argument of its own.
     pub is_bare_entry: bool,
+}
+
+/// The random generators whose states the pass `seed` has made functions ask for on entry.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Requests {
+    pub own: Seeds,
+    pub of_callees: Seeds,
 }
 
 /// How far a function's name can be trusted to stand for its body.

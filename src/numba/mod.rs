@@ -19,7 +19,11 @@ pub const RECORD_TYPES: [&str; 4] = ["6RecordI", "Record_28", "Record(", "11Nest
 /// How symbols spell the type that lets a class refer to itself. Its destructor then recurses once
 /// for each link of a chain, which may overflow the stack.
 pub const DEFERRED_TYPE: &str = "DeferredType";
-/// Copies a record into a Python object.
-pub const BOX_RECORD: &[u8] = b"numba_recreate_record";
+/// How symbols spell the body of a `prange`, in which no array has a `MemInfo`.
+pub const PARALLEL_BODY: &str = "numba_parfor_gufunc";
+/// How they spell the types in which it could keep a view.
+pub const CONTAINER_TYPES: [&str; 5] = ["ListType", "DictType", "list_28", "jitclass", "numba_2e"];
+/// They make a Python object of a record, and of an array.
+pub const BOXERS: [&[u8]; 2] = [b"numba_recreate_record", b"NRT_adapt_ndarray_to_python_acqref"];
 /// How the name begins of each function that turns an exception's arguments into Python objects.
 pub const BOX_EXCEPTION: &[u8] = b"__excinfo_unwrap_args";

@@ -2,6 +2,11 @@
 
 /// Python's `int PyGILState_Check(void)`, which any thread may call.
 pub const HOLDS_GIL: &[u8] = b"PyGILState_Check";
+/// The same, for `int Py_IsInitialized(void)`. It is false during shutdown, when imports fail.
+pub const IS_RUNNING: &[u8] = b"Py_IsInitialized";
+/// The same, for a function that returns a pointer. That is null on a thread that Python does not
+/// know, for which `HOLDS_GIL` is wrong once there has been a subinterpreter.
+pub const THREAD_STATE: &[u8] = b"PyGILState_GetThisThreadState";
 
 fn has(name: &[u8], part: &[u8]) -> bool {
     name.windows(part.len()).any(|each| each == part)

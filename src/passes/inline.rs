@@ -25,13 +25,13 @@ pub const PASS: Pass =
 struct Limits {
     anywhere: usize,
     in_loop: usize,
-    /// In a loop too. The module does not grow, since the callee then goes.
+    /// The module does not grow, since the callee then goes.
     at_only_call: usize,
 }
 
-const HANDS_OVER: Limits = Limits { anywhere: 64, in_loop: 160, at_only_call: 3000 };
-const RETURNS_FRESH: Limits = Limits { anywhere: 250, in_loop: 250, at_only_call: 1000 };
-const HAS_BUFFERS: Limits = Limits { anywhere: 0, in_loop: 0, at_only_call: 1000 };
+const HANDS_OVER: Limits = Limits { anywhere: 64, in_loop: 700, at_only_call: 3000 };
+const RETURNS_FRESH: Limits = Limits { anywhere: 250, in_loop: 600, at_only_call: 6000 };
+const HAS_BUFFERS: Limits = Limits { anywhere: 1500, in_loop: 1500, at_only_call: 6000 };
 
 fn plan(input: &Input) -> Result<Plan, Reason> {
     // A wrapper runs once for each call from Python.
@@ -74,8 +74,8 @@ impl Limits {
         match frequency.depth {
             // LLVM's guesses at a branch are no reason to keep a pair.
             _ if frequency.runs < SELDOM && !call.callee.hands_over => 0,
-            0 => self.anywhere,
             _ if call.is_only_use => self.at_only_call,
+            0 => self.anywhere,
             _ => self.in_loop,
         }
     }

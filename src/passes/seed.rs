@@ -10,16 +10,29 @@
 //!         get_state()    ⇒          get_state()      harmless now
 //!         decref x                  decref x
 //! ```
+//!
+//! Stock may make no request at all, and then no other thread runs during `total[0] += f()`. So every
+//! caller makes the request on entry too. The first is then where Python could switch threads anyway.
 
 use super::{Input, Modes, PRUNERS, Pass, Sweep, flow};
-use crate::model::{Op, Plan, Reason};
+use crate::model::{Op, Plan, Reason, Requests, Seeds};
 
 pub const PASS: Pass =
     Pass { name: "seed", sweep: Sweep::Expose, modes: Modes::Flow, plan, then: PRUNERS };
 
 fn plan(input: &Input) -> Result<Plan, Reason> {
+    let Requests { own, of_callees } = input.subject.requests();
+    let inherited = if input.subject.outline().numba { of_callees & !own } else { 0 };
+    match for_pairs(input) {
+        Ok(generators) => Ok(Plan::Seed(generators | inherited)),
+        Err(_) if inherited != 0 => Ok(Plan::Seed(inherited)),
+        Err(reason) => Err(reason),
+    }
+}
+
+fn for_pairs(input: &Input) -> Result<Seeds, Reason> {
     let (function, budget) = input.with_pairs()?;
-    let generators = function.generators();
+    let generators = function.generators() & !input.subject.requests().own;
     if generators == 0 {
         return Err(Reason::NothingToDo);
     }
@@ -27,5 +40,5 @@ fn plan(input: &Input) -> Result<Plan, Reason> {
     let mut seeded = function.clone();
     function.seeding.iter().for_each(|&(event, _)| seeded.events[event].op = Op::Barrier);
     flow::plan(&seeded, &budget)?;
-    Ok(Plan::Seed(generators))
+    Ok(generators)
 }

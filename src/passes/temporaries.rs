@@ -13,8 +13,8 @@ use super::{Input, Modes, PRUNERS, Pass, Sweep};
 use crate::analysis::escape;
 use crate::analysis::frequency::{self, Frequencies, SELDOM};
 use crate::model::{
-    Action, Allocation, Budget, Conduct, Fate, Home, Kind, Offer, Origins, Part, Placement, Plan, Reason, RefopSite,
-    Size, Stack, Stay, Storage, Usage, Uses, origin,
+    Action, Allocation, Budget, Conduct, Fate, Home, Kind, Offer, Origins, Part, Placement, Plan,
+    Reason, RefopSite, Size, Stack, Stay, Storage, Usage, Uses, origin,
 };
 
 pub const PASS: Pass =
@@ -59,7 +59,9 @@ fn plan(input: &Input) -> Result<Plan, Reason> {
     // A list's size often comes from another list, and is a constant once that one is placed.
     let is_list = |home: &Home, constant: bool| {
         let Allocation { kind, size, .. } = findings.uses.allocations[home.allocation];
-        kind == Kind::List && home.storage == Storage::Frame && matches!(size, Size::Constant(_)) == constant
+        kind == Kind::List
+            && home.storage == Storage::Frame
+            && matches!(size, Size::Constant(_)) == constant
     };
     if homes.iter().any(|home| is_list(home, true)) {
         homes.retain(|home| !is_list(home, false));
@@ -255,14 +257,15 @@ fn settle(input: &Input, findings: &Findings) -> Vec<(usize, Result<Home, Stay>)
 /// The refops whose operand will usually be null. A test of any other `MemInfo` would look like
 /// an inspection to a later run.
 fn guards(findings: &Findings, homes: &[Home], budget: &Budget) -> Result<Vec<usize>, Reason> {
-    let placed = homes.iter().fold(0, |all, home| all | origin(home.rank, Part::MemInfo));
+    let placed = homes.iter().fold(0, |all, home| all | home.meminfo());
     let from_parameters = escape::reach_of_parameters(findings.uses, budget)?;
-    let refops = findings.uses.refops.iter().enumerate().filter(|&(_, &RefopSite { block, value, .. })| {
-        let origins = findings.reach[value];
-        origins != 0
-            && origins & !placed == 0
-            && from_parameters[value] == 0
-            && findings.frequencies[block].runs >= SELDOM
-    });
+    let refops =
+        findings.uses.refops.iter().enumerate().filter(|&(_, &RefopSite { block, value, .. })| {
+            let origins = findings.reach[value];
+            origins != 0
+                && origins & !placed == 0
+                && from_parameters[value] == 0
+                && findings.frequencies[block].runs >= SELDOM
+        });
     Ok(refops.map(|(at, _)| at).take(MOST_GUARDS).collect())
 }

@@ -20,8 +20,12 @@ fn pruning(function: &str, plan: &str) -> String {
 fn every_refusal_has_a_bad_plan() {
     let tests =
         [include_str!("claims.rs"), include_str!("cleanups.rs"), include_str!("rules.rs")].concat();
-    let modules =
-        [include_str!("../calls.rs"), include_str!("../delays.rs"), include_str!("../homes.rs"), include_str!("../spares.rs")];
+    let modules = [
+        include_str!("../calls.rs"),
+        include_str!("../delays.rs"),
+        include_str!("../homes.rs"),
+        include_str!("../spares.rs"),
+    ];
     let own_tests: String =
         modules.iter().filter_map(|it| Some(it.split_once("mod tests {")?.1)).collect();
     let (_, variants) = include_str!("../refusal.rs").split_once("pub enum Refusal {").unwrap();

@@ -5,12 +5,13 @@ mod copies;
 mod place;
 pub mod pruning;
 mod recycle;
+mod seed;
 mod split;
 
-use super::ir::{self, Builder, Value};
+use super::ir::Builder;
 use super::read::{Reading, exits};
-use crate::model::{Changed, Delay, Inlining, Plan, Seeds, When};
-use crate::numba::{self, convention};
+use crate::model::{Changed, Delay, Inlining, Plan, When};
+use crate::numba::convention;
 pub use place::Buffered;
 pub use split::Split;
 use std::cell::OnceCell;
@@ -67,7 +68,7 @@ impl Editor {
                 with_buffers.for_each(|(call, _)| call.never_inline());
                 Changed::Instructions
             }
-            Plan::Seed(generators) => seed(function, *generators),
+            Plan::Seed(generators) => seed::apply(function, *generators),
             Plan::Clean(plan) => cleanup::apply(&reading, plan),
             Plan::Inline(calls) => inline(&reading, calls),
             Plan::Fail(calls) => fail(&reading, calls),
@@ -91,25 +92,6 @@ fn delay(reading: &Reading, delays: &[Delay]) -> Changed {
         timelines[timeline][decref].move_before(position);
     }
     if delays.is_empty() { Changed::Nothing } else { Changed::Instructions }
-}
-
-/// LLVM takes the request for pure, so a volatile load of the state keeps it in its place. A thread
-/// without the GIL skips it: it would have to wait for the GIL, perhaps for ever.
-fn seed(function: ir::Function, generators: Seeds) -> Changed {
-    let start = function.instructions().find(|inst| inst.allocated_type().is_none());
-    let start = start.expect("a block ends in a terminator");
-    let Some(check) = function.module().integer_getter(numba::symbols::HOLDS_GIL) else {
-        return Changed::Nothing;
-    };
-    let entry = Builder::before(start);
-    let holds = **entry.call(check, &[]);
-    let holds = entry.compare(ir::Predicate::LLVMIntNE, holds, holds.type_of().null());
-    let builder = Builder::before(start.rare_branch_before(holds));
-    for name in numba::generators(generators) {
-        let getter = function.module().named(name).and_then(Value::as_function);
-        builder.touch(**builder.call(getter.expect("the reader saw a call of it"), &[]));
-    }
-    Changed::Blocks
 }
 
 fn fail(reading: &Reading, plan: &[usize]) -> Changed {

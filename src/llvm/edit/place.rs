@@ -1,12 +1,15 @@
 //! Gives objects their buffers.
 
 use super::Editor;
-use crate::llvm::frames::{BUFFER, FALLBACK};
+use crate::llvm::frames::{BLOCK_END, BUFFER, FALLBACK};
 use crate::llvm::ir::{self, Builder, Call, Instruction, Predicate, Value};
 use crate::llvm::read::refops::Refops;
 use crate::llvm::read::uses::{Made, Maker, UsesInFull};
-use crate::model::{Home, Kind, Offer, Part, Placement, Stack, Storage, names, origin};
+use crate::model::{
+    Allocation, Home, Kind, Offer, Part, Placement, Size, Stack, Storage, names, origin,
+};
 use crate::numba::layout;
+use rustc_hash::FxHashSet;
 use std::ffi::CStr;
 
 /// Numba runs no pass after ours, so these turn the buffers into registers where they can.
@@ -16,10 +19,14 @@ const UNROLL: &CStr = c"sroa,instcombine<no-verify-fixpoint>,gvn,simplifycfg,\
     loop(indvars,loop-unroll-full),instcombine<no-verify-fixpoint>,simplifycfg,\
     sroa,gvn,instcombine<no-verify-fixpoint>,simplifycfg,adce";
 
-/// How much of a buffer is zeroed. To LLVM, reading fresh stack is undefined, as reading the heap is
-/// not. It sees such a read only in an object that is small enough for registers.
+// To LLVM, a read of unwritten stack or outside a buffer is undefined, as such a read of the heap is
+// not. So a buffer is zeroed, or else hidden from LLVM.
+/// The largest buffer for an object of constant size that is zeroed.
 const ZEROED_CONSTANT: u64 = 256;
+/// Of any other object, these first bytes are, since its size may yet turn out to be a constant.
 const ZEROED_VARIABLE: u64 = 64;
+/// And these bytes after its end.
+const ZEROED_SLACK: u64 = 16;
 
 /// A new copy of a callee, which takes a buffer as its last parameter and is still to use it.
 pub struct Buffered {
@@ -39,6 +46,7 @@ impl Editor {
     ) -> Vec<Buffered> {
         function.calls().for_each(Call::allow_stack_and_null);
         function.instructions().for_each(Instruction::allow_null);
+        mark_block_ends(read, plan);
         // The decrefs of a list with a destructor are about to become calls of that.
         let made = plan.homes.iter().map(|home| &read.allocations[home.allocation]);
         let lists: Vec<Value> =
@@ -52,7 +60,13 @@ impl Editor {
         let (mut copies, mut has_lists) = (Vec::new(), false);
         for home in &plan.homes {
             let made = &read.allocations[home.allocation];
-            let buffer = next_buffer(function, made.call, home);
+            let mut buffer = next_buffer(function, made.call, home);
+            let is_large = matches!(made.maker.size(), Size::Constant(_))
+                && matches!(made.maker.kind(), Kind::Array | Kind::Other)
+                && home.capacity > ZEROED_CONSTANT;
+            if is_large || is_overrun(made, home.capacity) {
+                buffer = hide(buffer, made.call);
+            }
             match &made.maker {
                 Maker::Callee(callee, offer) => {
                     let copy = self.buffered_copy(*callee, offer);
@@ -68,7 +82,11 @@ impl Editor {
                 Maker::Allocator { size, kind, destructor } if size.as_integer().is_some() => {
                     has_lists |= *kind == Kind::List;
                     destructor.inspect(|&destructor| destroy_in_place(made, destructor, buffer));
-                    Builder::before(*made.call).zero(buffer, home.capacity.min(ZEROED_CONSTANT));
+                    let builder = Builder::before(*made.call);
+                    match is_large {
+                        true => builder.zero(builder.offset(buffer, *size), ZEROED_SLACK),
+                        false => builder.zero(buffer, home.capacity.min(ZEROED_CONSTANT)),
+                    }
                     let failed = Builder::before(*made.call).truth(false);
                     redirect(made, buffer, failed);
                     made.call.replace_uses(made.call.type_of().null());
@@ -89,6 +107,44 @@ impl Editor {
         let copy = twin.unwrap_or_else(|| original.copy_with_pointer_parameter(&name));
         Buffered { original, copy, offer: offer.clone(), is_finished: twin.is_some() }
     }
+}
+
+/// Once an allocation cannot fail, its block joins the next. A decref could then be delayed to the
+/// end of both, past a large allocation that it precedes on stock.
+fn mark_block_ends(read: &UsesInFull, plan: &Placement) {
+    let is_placed = |value| plan.homes.iter().any(|home| plan.reach[value] == home.meminfo());
+    let staying = read.uses.refops.iter().filter(|refop| !is_placed(refop.value));
+    let mut blocks: FxHashSet<_> = staying.map(|refop| refop.block).collect();
+    for home in &plan.homes {
+        let Allocation { block, size, .. } = read.uses.allocations[home.allocation];
+        if matches!(size, Size::Constant(_)) && blocks.remove(&block) {
+            let end = read.allocations[home.allocation].call.block().end();
+            let marker = end.function().module().procedure(BLOCK_END);
+            marker.inspect(|&marker| _ = Builder::before(end).call(marker, &[]));
+        }
+    }
+}
+
+/// Whether the code has an address at a constant offset from the data that is not in the buffer.
+fn is_overrun(made: &Made, capacity: u64) -> bool {
+    let mut addresses: Vec<(Value, i64)> = made.fetches.iter().map(|&data| (*data, 0)).collect();
+    while let Some((address, offset)) = addresses.pop() {
+        if offset as u64 >= capacity {
+            return true;
+        }
+        let steps = address.users().filter_map(Value::as_instruction);
+        addresses
+            .extend(steps.filter_map(|it| Some((*it, offset.wrapping_add(it.constant_step()?)))));
+    }
+    false
+}
+
+/// The same address, of which LLVM knows as little as of one on the heap.
+fn hide(address: Value, call: Call) -> Value {
+    let entry = Builder::before(call.function().blocks().next().expect("it has a body").first());
+    let (slot, here) = (*entry.stack_bytes(8, 8), Builder::before(*call));
+    here.store(address, slot);
+    here.load_unseen(address.type_of(), slot)
 }
 
 /// The buffer whose turn it is when `call` runs.
@@ -155,8 +211,9 @@ fn only_if_large(
 ) -> (ir::Block, Instruction, Builder) {
     let (rest, builder) = (call.next().expect("it is no terminator"), Builder::before(*call));
     builder.zero(buffer, capacity.min(ZEROED_VARIABLE));
-    let too_large =
-        builder.compare(Predicate::LLVMIntUGT, size, builder.word(capacity - Stack::SLACK));
+    let largest = builder.word(capacity - Stack::SLACK);
+    let too_large = builder.compare(Predicate::LLVMIntUGT, size, largest);
+    builder.zero(builder.offset(buffer, builder.select(too_large, largest, size)), ZEROED_SLACK);
     let small = call.block();
     let large_end = call.rare_branch_before(too_large);
     call.move_before(large_end);

@@ -183,16 +183,17 @@ impl Builder {
                 address.raw(),
                 self.integer(8, 0).raw(),
                 self.word(bytes).raw(),
-                8,
+                1,
             )
         };
     }
 
-    /// Reads a byte in a way that LLVM neither deletes nor moves.
-    pub fn touch(&self, address: Value) {
-        let load = self.load(self.integer(8, 0).type_of(), address);
+    /// A load that LLVM neither deletes, moves nor predicts.
+    pub fn load_unseen(&self, of: Type, address: Value) -> Value {
+        let load = self.load(of, address);
         // SAFETY: the builder folds no load.
-        unsafe { LLVMSetVolatile(load.raw(), 1) }
+        unsafe { LLVMSetVolatile(load.raw(), 1) };
+        load
     }
 
     fn call_as(&self, signature: Type, callee: Value, arguments: &[Value]) -> Call {

@@ -87,17 +87,22 @@ impl Module {
         })
     }
 
-    /// The function `int name(void)`, declared if need be. `None` if the name means something else.
-    pub fn integer_getter(self, name: &[u8]) -> Option<Function> {
+    /// The function `result name(void)`, declared if need be. `None` if it has another type.
+    pub fn getter(self, name: &[u8], result: Type) -> Option<Function> {
         // SAFETY: the signature has no parameters, and is made in the module's own context.
         let (signature, found) = unsafe {
-            let result = LLVMInt32TypeInContext(self.context());
-            let signature = LLVMFunctionType(result, std::ptr::null_mut(), 0, 0);
+            let signature = LLVMFunctionType(result.raw(), std::ptr::null_mut(), 0, 0);
             let declare = || Value::new(LLVMAddFunction(self.raw(), c"".as_ptr(), signature));
             (Type::new(signature), self.named(name).unwrap_or_else(declare))
         };
         found.rename(name);
         found.as_function().filter(|function| function.signature() == signature)
+    }
+
+    /// The same, for `void name(void)`.
+    pub fn procedure(self, name: &[u8]) -> Option<Function> {
+        // SAFETY: every module has a context.
+        self.getter(name, Type::new(unsafe { LLVMVoidTypeInContext(self.context()) }))
     }
 
     /// Covers all that the module holds.

@@ -95,7 +95,8 @@ pub fn always_fails(function: ir::Function) -> bool {
     let is_normal = |it: Value| it.as_integer().is_some_and(|it| NORMAL_STATUSES.contains(&it));
     // Nearly every function is ruled out by this, without a look at its graph.
     if exits.iter().any(|&(_, status)| {
-        is_normal(status) || status.as_phi().is_some_and(|it| it.incoming().any(|it| is_normal(it.1)))
+        is_normal(status)
+            || status.as_phi().is_some_and(|it| it.incoming().any(|it| is_normal(it.1)))
     }) {
         return false;
     }
@@ -104,7 +105,8 @@ pub fn always_fails(function: ir::Function) -> bool {
     let failing = failing_edges(&cfg, &postorder, true);
     exits.into_iter().all(|(exit, status)| {
         let fails = |from| failing.binary_search(&(cfg.ids[&from], cfg.ids[&exit])).is_ok();
-        status.as_integer().is_some() || cfg.ids[&exit] != Block(0) && exit.predecessors().all(fails)
+        status.as_integer().is_some()
+            || cfg.ids[&exit] != Block(0) && exit.predecessors().all(fails)
     })
 }
 

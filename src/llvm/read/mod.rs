@@ -11,7 +11,7 @@ mod layouts;
 mod needed_leaks;
 mod pointers;
 pub mod refops;
-mod seeding;
+pub mod seeding;
 mod slots;
 mod timelines;
 pub mod upstream;
@@ -22,8 +22,8 @@ use super::recycler::Recycler;
 use super::{Handles, copies, frames};
 use crate::analysis::callees::Summary;
 use crate::model::{
-    Block, Branches, CallFacts, Conduct, Function, Identity, Lender, Offer, Outline, Stack, Step,
-    Subject, TooLarge, Unwinding, Uses,
+    Block, Branches, CallFacts, Conduct, Function, Identity, Lender, Offer, Outline, Requests,
+    Stack, Step, Subject, TooLarge, Unwinding, Uses,
 };
 use crate::numba::{allocators, convention, symbols};
 use cfg::Cfg;
@@ -253,6 +253,11 @@ impl Subject for Reading<'_> {
     fn may_lend_or_borrow(&self) -> bool {
         self.known.holders.get(&self.function).is_some_and(|it| !it.parameters.is_empty())
             || self.callees().any(|callee| calls::is_borrower(callee, self.known))
+    }
+
+    fn requests(&self) -> Requests {
+        let of_callees = self.callees().fold(0, |all, callee| all | seeding::requested_by(callee));
+        Requests { own: seeding::requested_by(self.function), of_callees }
     }
 
     fn recycles(&self) -> bool {

@@ -2,14 +2,15 @@
 //!
 //! The answer is the whole module's, since any frame that an exception passes may hold the object.
 
-use super::effects::is_conventional;
+use super::effects::{has_convention, is_conventional};
 use crate::llvm::ir::{Call, Function, Instruction, Module, Value};
-use crate::numba;
+use crate::numba::{self, symbols};
 
 pub fn needs_leaks(module: Module) -> bool {
     let mut globals = module.variables().chain(module.functions().map(|function| *function));
     globals.any(|global| names_fragile_type(global.name()))
-        || raises_record(module)
+        || raises_view(module)
+        || has_object_mode(module)
         || module.definitions().flat_map(Function::calls).any(lends_to_unseen_code)
 }
 
@@ -17,14 +18,26 @@ pub fn needs_leaks(module: Module) -> bool {
 /// stays when the function is inlined. A destructor's name spells the types of the fields.
 fn names_fragile_type(name: &[u8]) -> bool {
     let name = String::from_utf8_lossy(name);
-    numba::RECORD_TYPES.iter().chain([&numba::DEFERRED_TYPE]).any(|part| name.contains(part))
+    let spells = |part: &&str| name.contains(part);
+    numba::RECORD_TYPES.iter().chain([&numba::DEFERRED_TYPE]).any(spells)
+        || spells(&numba::PARALLEL_BODY) && numba::CONTAINER_TYPES.iter().any(spells)
 }
 
-/// An exception holds a record by its address alone.
-fn raises_record(module: Module) -> bool {
-    let boxings = module.named(numba::BOX_RECORD).into_iter().flat_map(Value::users);
-    let mut boxers = boxings.filter_map(Value::as_instruction).map(Instruction::function);
-    boxers.any(|function| function.name().starts_with(numba::BOX_EXCEPTION))
+fn callers(callee: Value) -> impl Iterator<Item = Function> {
+    callee.users().filter_map(Value::as_instruction).map(Instruction::function)
+}
+
+/// An exception holds a record by its address alone, and so it does an array without a `MemInfo`,
+/// such as an item of `np.nditer`.
+fn raises_view(module: Module) -> bool {
+    let mut users = numba::BOXERS.iter().filter_map(|name| module.named(name)).flat_map(callers);
+    users.any(|function| function.name().starts_with(numba::BOX_EXCEPTION))
+}
+
+/// No symbol spells the types that come out of an `objmode` block.
+fn has_object_mode(module: Module) -> bool {
+    let into_python = module.functions().filter(|it| symbols::calls_python(it.name()));
+    into_python.flat_map(|it| callers(*it)).any(has_convention)
 }
 
 /// A first-class function has its body in another module, and may raise a record in what it gets.

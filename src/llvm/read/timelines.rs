@@ -3,6 +3,7 @@
 use super::addresses::Addresses;
 use super::refops::{Refop, Refops};
 use super::slots::is_memset;
+use crate::llvm::frames::BLOCK_END;
 use crate::llvm::ir::{self, Call, Instruction, Opcode, Traits, Value};
 use crate::model::{Id, NULL, StaleUse, Step, Val};
 use crate::numba::{convention, layout};
@@ -49,11 +50,32 @@ pub fn read(function: ir::Function, blocks: impl Iterator<Item = ir::Block>) -> 
     let mut reader = Reader { refops: Refops::new(function), addresses, values, on_stack: false };
     let mut found = Timelines::default();
     for block in blocks {
-        let (mut steps, mut insts) = (Vec::new(), Vec::new());
         let end = block.end();
+        let mut rest = block.instructions().take_while(|&inst| inst != end).peekable();
         reader.on_stack = false;
-        for inst in block.instructions().take_while(|&inst| inst != end) {
-            let Some(step) = reader.step(inst) else { continue };
+        while rest.peek().is_some() {
+            let (steps, insts) = reader.timeline(&mut rest, block);
+            found.steps.push(steps);
+            found.insts.push(insts);
+        }
+    }
+    found
+}
+
+impl Reader {
+    /// Reads on to the end of the block, or to where it ends on stock.
+    fn timeline(
+        &mut self,
+        rest: impl Iterator<Item = Instruction>,
+        block: ir::Block,
+    ) -> (Vec<Step>, Vec<Instruction>) {
+        let (mut steps, mut insts, mut last) = (Vec::new(), Vec::new(), block.terminator());
+        for inst in rest {
+            if inst.as_plain_call().is_some_and(|call| call.callee().name() == BLOCK_END) {
+                last = inst;
+                break;
+            }
+            let Some(step) = self.step(inst) else { continue };
             if step == Step::Use && steps.last() == Some(&Step::Use) {
                 insts.pop();
             } else {
@@ -61,14 +83,10 @@ pub fn read(function: ir::Function, blocks: impl Iterator<Item = ir::Block>) -> 
             }
             insts.push(inst);
         }
-        reader.find_stale_uses(block, &mut steps, &insts);
-        found.steps.push(steps);
-        found.insts.push(insts);
+        self.find_stale_uses(last, &mut steps, &insts);
+        (steps, insts)
     }
-    found
-}
 
-impl Reader {
     fn step(&mut self, inst: Instruction) -> Option<Step> {
         let address = match inst.opcode() {
             Opcode::Call => return self.call_step(inst.as_call()?),
@@ -127,7 +145,7 @@ impl Reader {
     }
 
     /// It matters only in a block without an incref.
-    fn find_stale_uses(&self, block: ir::Block, steps: &mut [Step], insts: &[Instruction]) {
+    fn find_stale_uses(&self, last: Instruction, steps: &mut [Step], insts: &[Instruction]) {
         let is_decref = |step: &Step| matches!(step, Step::Decref { .. });
         let Some(first) = steps.iter().position(is_decref) else { return };
         if steps[first..].iter().all(is_decref)
@@ -137,14 +155,14 @@ impl Reader {
         }
         let (mut read, mut written) = (Touched::default(), Touched::default());
         let mut at = steps.len();
-        for inst in std::iter::successors(Some(block.terminator()), |inst| inst.previous()) {
+        for inst in std::iter::successors(Some(last), |inst| inst.previous()) {
             at -= usize::from(insts[at - 1] == inst);
             match (steps.get_mut(at), inst.opcode()) {
                 (Some(Step::Decref { stale, .. }), _) if insts[at] == inst => {
                     let meminfo = inst.operand(0);
                     *stale = match [&read, &written].map(|touched| self.is_among(meminfo, touched))
                     {
-                        [_, true] if self.is_read_after(block, meminfo) => StaleUse::Beyond,
+                        [_, true] if self.is_read_after(last, meminfo) => StaleUse::Beyond,
                         [false, false] => StaleUse::None,
                         _ => StaleUse::InBlock,
                     }
@@ -159,10 +177,12 @@ impl Reader {
         }
     }
 
-    /// Whether a block soon after `block` loads from the array, before it is made anew.
-    fn is_read_after(&self, block: ir::Block, meminfo: Value) -> bool {
+    /// Whether the code soon after `last` loads from the array, before it is made anew.
+    fn is_read_after(&self, last: Instruction, meminfo: Value) -> bool {
         let home = meminfo.as_instruction().map(Instruction::block);
-        let (mut blocks, mut read, mut left) = (vec![block], Touched::default(), BEYOND);
+        let (mut blocks, mut read, mut left) = (vec![last.block()], Touched::default(), BEYOND);
+        let rest = std::iter::successors(last.next(), |inst| inst.next()).take(BEYOND);
+        rest.filter(|it| it.opcode() == Opcode::Load).for_each(|it| self.trace(it, &mut read));
         for at in 0..SEARCH {
             let Some(&from) = blocks.get(at) else { break };
             for next in from.successors().take(SEARCH).filter(|&next| Some(next) != home) {

@@ -9,7 +9,7 @@
 //! Each kind is numbered in the order of allocation. No pass moves an object, so two runs of one
 //! program can be compared object by object. That does not hold for arrays: see `remains`.
 
-use super::address::{self, DATA, EMPTY, GARBAGE, Region};
+use super::address::{self, DATA, EMPTY, GARBAGE, GLOBAL, Region};
 use super::stack::Stack;
 use super::{Stop, World};
 use std::ops::Range;
@@ -134,6 +134,19 @@ impl Heap {
             bytes => word[..size].copy_from_slice(bytes?),
         }
         Ok(u64::from_le_bytes(word))
+    }
+
+    /// As `load`, but a meminfo has NRT's own layout. Only an array has no destructor there.
+    pub fn load_as_nrt(&mut self, address: u64) -> Result<u64, Stop> {
+        let offset = address::offset(address) as u64;
+        if Region::of(address) == Some(Region::Stack) {
+            return self.load(address, 8);
+        }
+        let data = self.load(address - offset + 24, 8)?;
+        let MemInfo { count, data: ref area, .. } = *self.counted(address - offset)?;
+        let destructor = if Region::of(address) == Some(Region::Arrays) { 0 } else { GLOBAL };
+        let header = [count.into(), destructor, 0, data, area.len() as u64, 0];
+        header.get(offset as usize / 8).copied().ok_or(Stop::Undefined)
     }
 
     pub fn store(&mut self, address: u64, size: usize, value: u64) -> Result<(), Stop> {

@@ -313,8 +313,10 @@ impl Machine {
                 Op::EndTailCall => self.heap.stack.in_tail_call &= !(1 << depth),
                 Op::Load { to, at, offset, bits } => {
                     let address = r[at as usize].wrapping_add(offset);
-                    r[to as usize] =
-                        self.heap.load(address, bits.div_ceil(8) as usize)? & mask(bits);
+                    r[to as usize] = match function.name.as_str() {
+                        "refprune.take" | "refprune.retire" => self.heap.load_as_nrt(address)?,
+                        _ => self.heap.load(address, bits.div_ceil(8) as usize)? & mask(bits),
+                    };
                 }
                 Op::Store { value, at, offset, bits } => {
                     let (address, value) = (r[at as usize].wrapping_add(offset), r[value as usize]);

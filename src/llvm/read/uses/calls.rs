@@ -4,7 +4,9 @@ use super::{Read, Reader, overlaps};
 use crate::llvm::frames::FALLBACK;
 use crate::llvm::ir::{self, Call, Opcode, Shape, Traits, Value};
 use crate::llvm::read::Known;
-use crate::llvm::read::effects::{helper_of, is_conventional, makes_bare_instance, returns_reference};
+use crate::llvm::read::effects::{
+    helper_of, is_conventional, makes_bare_instance, returns_reference,
+};
 use crate::llvm::read::refops::Refop;
 use crate::llvm::read::slots::is_memset;
 use crate::model::{Action, Conduct, Kind, Offer, Part, RefopSite, Size, Stack, Usage, Val};
