@@ -182,7 +182,7 @@ mod tests {
         let (skip, complaint) = Skip::read("lend,inlne");
         assert_eq!(skip, Skip::read("lend").0);
         assert!(
-            complaint.unwrap().starts_with(r#"unknown pass "inlne"; the passes are identify, "#)
+            complaint.unwrap().starts_with(r#"unknown pass "inlne"; the passes are restore, "#)
         );
     }
 

@@ -19,7 +19,7 @@ pub fn check_inlining(calls: &[CallFacts], plan: &[Inlining]) -> Checked<usize> 
 
 pub fn check_failing(calls: &[CallFacts], plan: &[usize]) -> Checked {
     plan.iter().try_for_each(|&call| {
-        let fails = calls.get(call).is_some_and(|facts| facts.callee.always_fails);
+        let fails = calls.get(call).is_some_and(|facts| facts.callee.only_error.is_some());
         require(fails, Refusal::MaySucceed { call })
     })
 }
@@ -56,7 +56,7 @@ mod tests {
     fn call(can_inline: bool, always_fails: bool) -> CallFacts {
         CallFacts {
             block: Block(0),
-            callee: Body { size: 7, always_fails, ..Body::default() },
+            callee: Body { size: 7, only_error: always_fails.then_some(1), ..Body::default() },
             can_inline,
             is_only_use: false,
             has_buffers: false,

@@ -73,6 +73,8 @@ pub fn plan(subject: &dyn Subject, plan: &Plan, subpasses: u32) -> Checked<usize
             homes::check(subject.uses().expect(READ), subject.stack(), subject.buffer(), plan)?;
             Ok(plan.homes.iter().map(|home| subject.growth_to_place(home.allocation)).sum())
         }
+        // The helper only reads them.
+        Plan::CopyShapes => Ok(2 * subject.outline().lent_shapes),
         // No call is the worse for staying a call.
         Plan::KeepApart => Ok(0),
         Plan::Clean(plan) if plan.is_empty() => Ok(0),

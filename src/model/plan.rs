@@ -11,6 +11,8 @@ pub enum Plan {
     /// Puts that stamp into its name.
     Rename,
     Delay(Vec<Delay>),
+    /// Passes copies of all the `lent_shapes`.
+    CopyShapes,
     Prune(Pruning),
     Split(Halves),
     /// Asks for these generators' states on entry.
@@ -21,7 +23,7 @@ pub enum Plan {
     /// Forbids inlining the callees that have buffers.
     KeepApart,
     Clean(Cleanup),
-    /// These calls, by their index in `Subject::calls`, go straight to their error paths.
+    /// These calls, by their index in `Subject::calls`, are known to return their one error status.
     Fail(Vec<usize>),
     Recycle(Recycling),
     /// Undoes all of that.

@@ -44,6 +44,8 @@ pub struct Outline {
     pub decrefs: usize,
     /// How many of its blocks end in a return.
     pub returns: usize,
+    /// How many shapes and strides a helper reads from the stack slots of whole arrays.
+    pub lent_shapes: usize,
     /// A decref of null may be among them.
     pub releases_null: bool,
     /// It has Numba's calling convention.
@@ -112,7 +114,7 @@ pub struct CallFacts {
     pub is_only_use: bool,
     /// The callee, or one of its own, keeps temporaries on the stack.
     pub has_buffers: bool,
-    /// A branch tells its status from the normal ones.
+    /// Its status is used, and a constant could stand in for that.
     pub is_tested: bool,
 }
 
@@ -135,8 +137,8 @@ pub struct Body {
     pub hands_over: bool,
     /// Its result is an object that it makes.
     pub returns_fresh: bool,
-    /// Every status that it returns is an error.
-    pub always_fails: bool,
+    /// It always returns this status, which is an error.
+    pub only_error: Option<i64>,
 }
 
 pub struct Lender {

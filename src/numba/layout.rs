@@ -9,6 +9,8 @@ pub const MEMINFO_ALLOCATOR: i64 = 40;
 pub const ENDLESS_COUNT: u64 = 1 << 62;
 /// An array starts with its `MemInfo`, a parent, a count of items, an item's size and the data.
 pub const ARRAY_DATA: i64 = 32;
+/// NumPy's limit.
+pub const MOST_DIMENSIONS: i64 = 64;
 
 /// The function takes a `MemInfo`, and returns the pointer to its data.
 pub fn is_data_getter(name: &[u8]) -> bool {

@@ -11,6 +11,8 @@ pub use helpers::{Helper, generators, helper};
 
 pub const INCREF: &[u8] = b"NRT_incref";
 pub const DECREF: &[u8] = b"NRT_decref";
+/// It takes a number of dimensions, and then two pointers at which it only reads as many words.
+pub const RESHAPER: &[u8] = b"numba_attempt_nocopy_reshape";
 /// They give a list or a set new storage. If they return null, it has none.
 pub const RESIZERS: [&[u8]; 2] = [b"NRT_MemInfo_varsize_alloc", b"NRT_MemInfo_varsize_realloc"];
 /// How symbols spell a record, its dtype and its array fields. A record, and a view of such a

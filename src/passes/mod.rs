@@ -14,6 +14,7 @@ passes! {
     restore,
     identify,
     delay,
+    reshape,
     pairing,
     flow,
     cleanup,

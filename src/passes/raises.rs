@@ -17,7 +17,7 @@ pub const PASS: Pass =
 
 fn plan(input: &Input) -> Result<Plan, Reason> {
     let calls = input.subject.calls().iter().enumerate();
-    let failing = calls.filter(|(_, call)| call.callee.always_fails && call.is_tested);
+    let failing = calls.filter(|(_, call)| call.callee.only_error.is_some() && call.is_tested);
     let failing: Vec<usize> = failing.map(|(index, _)| index).collect();
     if failing.is_empty() { Err(Reason::NothingToDo) } else { Ok(Plan::Fail(failing)) }
 }

@@ -57,6 +57,8 @@ impl<'a> Sample<'a> {
         let inlines = |passes: &str| passes.contains("inline") || passes.contains("default");
         trial.errors_must_not_leak &=
             !early.any(|step| matches!(step, Step::Optimise(passes) if inlines(passes)));
+        // docs/exceptions.md names what may leak in a function that replaces a stored object.
+        trial.errors_must_not_leak &= !text.contains(generate::REPLACES_ITEM);
         Self { text, steps, trial, reference }
     }
 

@@ -1,7 +1,7 @@
 //! Takes a module through prunings and LLVM's passes, runs it after each, and names what went wrong.
 
 use crate::execute::{Function, Input, Machine, Program, Run, Stop, World, describe, lower};
-use crate::llvm::Module;
+use crate::llvm::{self, Module};
 use refprune::{Mode, Options, Outcome, prune_function, prune_module};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -107,6 +107,8 @@ pub struct Trial<'a> {
 struct Case {
     input: Input,
     last: Run,
+    /// How many arrays the unpruned code allocated.
+    most_allocations: usize,
 }
 
 impl<'o> Trial<'o> {
@@ -161,6 +163,8 @@ impl<'o> Trial<'o> {
         for (index, step) in steps.iter().enumerate() {
             let fault = |kind, detail, runs| Fault { kind, step: index, detail, runs };
             let prunes = !matches!(step, Step::Optimise(_));
+            // Recycling is decided anew in each run, and LLVM may have unrolled the loop.
+            let was_recycled = module.functions().any(|it| llvm::name(it) == "refprune.take");
             let changed = catch_unwind(AssertUnwindSafe(|| change(step)));
             changed
                 .unwrap_or(Err(Kind::Panic))
@@ -184,7 +188,7 @@ impl<'o> Trial<'o> {
                 let function = program.functions.iter().find(|function| function.name == *name);
                 let function = function
                     .ok_or_else(|| fault(Kind::InvalidModule, format!("@{name} is gone"), None))?;
-                for Case { input, last } in std::mem::take(cases) {
+                for Case { input, last, most_allocations } in std::mem::take(cases) {
                     let mut run = machine.run(&program, function, input, 10 * FUEL);
                     // An error exit is still one after its function was inlined.
                     run.error_exit |= last.error_exit;
@@ -192,13 +196,14 @@ impl<'o> Trial<'o> {
                         tally.executions += 1;
                         let strict = self.errors_must_not_leak && *step == Step::PruneModule;
                         let leaks = strict && run.error_exit && run.remains.leaked;
-                        compare(&last, &run).or(leaks.then_some(Kind::ErrorExitLeaks))
+                        let most = if was_recycled { most_allocations } else { last.allocations };
+                        compare(&last, &run, most).or(leaks.then_some(Kind::ErrorExitLeaks))
                     } else {
                         changed_by_llvm(&last, &run).then_some(Kind::ChangedByLlvm)
                     };
                     let Some(kind) = kind else {
                         tally.avoided += last.allocations.saturating_sub(run.allocations);
-                        cases.push(Case { input, last: run });
+                        cases.push(Case { input, last: run, most_allocations });
                         continue;
                     };
                     // LLVM may load from freed memory ahead of a choice that then ignores the value.
@@ -244,7 +249,7 @@ impl<'o> Trial<'o> {
                 match last.stop {
                     None => {
                         tally.allocations += last.allocations;
-                        cases.push(Case { input, last });
+                        cases.push(Case { input, most_allocations: last.allocations, last });
                     }
                     Some(stop)
                         if matches!(self.code, Code::NumbaLike | Code::Arrays)
@@ -272,7 +277,7 @@ fn changed_by_llvm(before: &Run, after: &Run) -> bool {
 /// When an object is freed does not matter, only that nothing touches it afterwards. An error exit
 /// may leak less than it did, and so may an array that left the heap, provided that every reference
 /// which remains has its count.
-fn compare(before: &Run, after: &Run) -> Option<Kind> {
+fn compare(before: &Run, after: &Run, most_allocations: usize) -> Option<Kind> {
     let counts = before.remains.paired_counts(&after.remains);
     Some(match after.stop {
         Some(Stop::UseAfterFree(_)) => Kind::UseAfterFree,
@@ -291,8 +296,8 @@ fn compare(before: &Run, after: &Run) -> Option<Kind> {
                 Kind::Leak
             }
         }
-        None if after.allocations > before.allocations => Kind::MoreAllocations,
-        None if before.error_exit => return None,
+        None if after.allocations > most_allocations => Kind::MoreAllocations,
+        None if before.error_exit || after.allocations > before.allocations => return None,
         None if after.allocations == before.allocations
             && counts.iter().any(|(old, new)| new < old) =>
         {

@@ -114,6 +114,10 @@ def test_a_caller_that_stock_cached_stays_right(mode, tmp_path):
     assert "cache hits: 1" in run_alone(mode, tmp_path, *script)
 
 
+def test_a_function_that_could_draw_runs_at_shutdown(tmp_path):
+    assert run_alone("flow", tmp_path, PROGRAMS / "counts/unused_random_at_exit.py") == "3.0\n"
+
+
 def test_a_raise_leaks_no_more_than_on_stock(run):
     stock = json.loads(run("stock", "counts/raise_leaks.py"))
     assert min(stock.values()) == 0 < max(stock.values()), "the count tells nothing apart"

@@ -8,8 +8,8 @@ mod recycle;
 mod seed;
 mod split;
 
-use super::ir::Builder;
-use super::read::{Reading, exits};
+use super::ir::{self, Builder};
+use super::read::{Reading, shapes};
 use crate::model::{Changed, Delay, Inlining, Plan, When};
 use crate::numba::convention;
 pub use place::Buffered;
@@ -46,6 +46,7 @@ impl Editor {
             Plan::Lend(loans) if loans.borrowed.is_empty() => Changed::Nothing,
             Plan::Lend(loans) => return self.rename(function, &loans.borrowed),
             Plan::Delay(delays) => delay(&reading, delays),
+            Plan::CopyShapes => copy_shapes(function),
             Plan::Prune(plan) => {
                 let counts = reading.counts().expect(CHECKED);
                 pruning::apply(function, &counts.function, &counts.handles, plan)
@@ -94,10 +95,25 @@ fn delay(reading: &Reading, delays: &[Delay]) -> Changed {
     if delays.is_empty() { Changed::Nothing } else { Changed::Instructions }
 }
 
+fn copy_shapes(function: ir::Function) -> Changed {
+    for call in function.calls().collect::<Vec<_>>() {
+        for (at, bytes) in shapes::lent_by(call) {
+            let entry = Builder::on_entry(function);
+            let copy = *entry.stack_bytes(bytes, 8);
+            Builder::before(*call).copy(copy, call.operand(at), bytes);
+            call.set_operand(at, copy);
+        }
+    }
+    function.optimise(c"sroa");
+    Changed::Blocks
+}
+
 fn fail(reading: &Reading, plan: &[usize]) -> Changed {
-    let tests = plan.iter().flat_map(|&call| exits::tests_of(reading.calls_in_full().1[call]));
-    for test in tests.collect::<Vec<_>>() {
-        test.set_operand(0, Builder::before(test).integer(convention::STATUS_BITS, 1));
+    let (facts, calls) = reading.calls_in_full();
+    for &at in plan {
+        let status = facts[at].callee.only_error.expect(CHECKED) as u32;
+        let constant = Builder::before(*calls[at]).integer(convention::STATUS_BITS, status.into());
+        calls[at].replace_uses(constant);
     }
     reading.function.optimise(c"simplifycfg");
     Changed::Blocks

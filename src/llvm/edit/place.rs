@@ -141,7 +141,7 @@ fn is_overrun(made: &Made, capacity: u64) -> bool {
 
 /// The same address, of which LLVM knows as little as of one on the heap.
 fn hide(address: Value, call: Call) -> Value {
-    let entry = Builder::before(call.function().blocks().next().expect("it has a body").first());
+    let entry = Builder::on_entry(call.function());
     let (slot, here) = (*entry.stack_bytes(8, 8), Builder::before(*call));
     here.store(address, slot);
     here.load_unseen(address.type_of(), slot)
@@ -149,7 +149,7 @@ fn hide(address: Value, call: Call) -> Value {
 
 /// The buffer whose turn it is when `call` runs.
 fn next_buffer(function: ir::Function, call: Call, home: &Home) -> Value {
-    let entry = Builder::before(function.blocks().next().expect("it has a body").first());
+    let entry = Builder::on_entry(function);
     let here = Builder::before(*call);
     let start = match home.storage {
         Storage::Frame => {

@@ -20,7 +20,7 @@ pub fn apply(function: ir::Function, read: &UsesInFull, plan: &Recycling) -> Cha
             _ => continue,
         };
         let slot = *spares.entry(spare).or_insert_with(|| {
-            let entry = Builder::before(function.blocks().next().expect("it has a body").first());
+            let entry = Builder::on_entry(function);
             let slot = *entry.stack_bytes(8, 8);
             entry.store(null, slot);
             slot

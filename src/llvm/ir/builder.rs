@@ -25,6 +25,11 @@ impl Builder {
         }
     }
 
+    /// Where the stack slots of a function with a body belong.
+    pub fn on_entry(function: Function) -> Builder {
+        Builder::before(function.blocks().next().expect("it has a body").first())
+    }
+
     /// Before everything in a block, its debug records included, as a phi must be.
     pub fn at_top(block: Block) -> Builder {
         let builder = Builder::before(block.first());
@@ -186,6 +191,12 @@ impl Builder {
                 1,
             )
         };
+    }
+
+    pub fn copy(&self, to: Value, from: Value, bytes: u64) {
+        assert!(to.type_of().is_pointer() && from.type_of().is_pointer());
+        // SAFETY: the types fit.
+        unsafe { LLVMBuildMemCpy(self.0, to.raw(), 1, from.raw(), 1, self.word(bytes).raw()) };
     }
 
     /// A load that LLVM neither deletes, moves nor predicts.

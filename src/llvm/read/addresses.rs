@@ -13,6 +13,13 @@ pub struct Address {
     pub root: Value,
 }
 
+/// As `Addresses::root`, but only a few steps back, so the pointer may be in dead code.
+pub fn near_root(pointer: Value) -> Value {
+    let bases =
+        std::iter::successors(Some(pointer), |it| Some(it.of_kind(Opcode::Gep)?.operand(0)));
+    bases.take(8).last().unwrap_or(pointer)
+}
+
 /// Remembers each answer, so that a long chain of offsets is walked once.
 #[derive(Default)]
 pub struct Addresses(RefCell<FxHashMap<Value, Address>>);

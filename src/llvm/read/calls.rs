@@ -31,7 +31,7 @@ impl Reading<'_> {
             is_one_block: function.blocks().nth(1).is_none(),
             can_be_inlined: has_convention(function) && function.can_be_inlined(),
             hands_over,
-            always_fails: has_convention(function) && exits::always_fails(function),
+            only_error: has_convention(function).then(|| exits::only_error(function)).flatten(),
             ..summary.body
         }
     }
@@ -58,7 +58,7 @@ pub fn read(reading: &Reading) -> (Vec<CallFacts>, Vec<Call>) {
             && !call.traits().any(Traits::ALWAYS_INLINE)
             && call.allows_inlining(),
         is_only_use: callee.is_linked_copy() && callee.users().nth(1).is_none(),
-        is_tested: has_convention(callee) && exits::tests_of(call).next().is_some(),
+        is_tested: call.users().next().is_some() && !call.traits().any(Traits::MUST_TAIL),
     });
     (facts.collect(), known.iter().map(|each| each.0).collect())
 }

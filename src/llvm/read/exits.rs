@@ -4,7 +4,7 @@
 //! error once the branches on the way have ruled out every normal one.
 
 use super::cfg::Cfg;
-use crate::llvm::ir::{self, Call, Instruction, Opcode, Predicate::*, Shape, Value};
+use crate::llvm::ir::{self, Opcode, Predicate::*, Shape, Value};
 use crate::model::Block;
 use crate::numba::convention::{self, NORMAL_STATUSES, STATUS_BITS};
 use rustc_hash::FxHashMap;
@@ -88,36 +88,12 @@ pub fn failing_edges(cfg: &Cfg, postorder: &[Block], numba: bool) -> Vec<(Block,
     failing
 }
 
-/// Whether every status that a function with Numba's convention returns is an error.
-pub fn always_fails(function: ir::Function) -> bool {
-    let exits = function.blocks().filter(|block| block.terminator().opcode() == Opcode::Ret);
-    let exits: Vec<_> = exits.map(|block| (block, block.terminator().operand(0))).collect();
-    let is_normal = |it: Value| it.as_integer().is_some_and(|it| NORMAL_STATUSES.contains(&it));
-    // Nearly every function is ruled out by this, without a look at its graph.
-    if exits.iter().any(|&(_, status)| {
-        is_normal(status)
-            || status.as_phi().is_some_and(|it| it.incoming().any(|it| is_normal(it.1)))
-    }) {
-        return false;
-    }
-    let cfg = Cfg::new(function);
-    let postorder = cfg.successors.postorder([Block(0)], &mut vec![false; cfg.blocks.len()]);
-    let failing = failing_edges(&cfg, &postorder, true);
-    exits.into_iter().all(|(exit, status)| {
-        let fails = |from| failing.binary_search(&(cfg.ids[&from], cfg.ids[&exit])).is_ok();
-        status.as_integer().is_some()
-            || cfg.ids[&exit] != Block(0) && exit.predecessors().all(fails)
-    })
-}
-
-/// The switches by which Numba tells a call's status from the two normal ones.
-pub fn tests_of(call: Call) -> impl Iterator<Item = Instruction> {
-    let switches = call.users().filter_map(|user| user.of_kind(Opcode::Switch));
-    switches.filter(|switch| {
-        let otherwise = switch.block().successors().next();
-        let is_case = |status| switch.switch_target(status) != otherwise;
-        switch.block().successors().len() == 3 && NORMAL_STATUSES[..2].iter().copied().all(is_case)
-    })
+/// The error status that a function with Numba's convention returns, if it returns no other.
+pub fn only_error(function: ir::Function) -> Option<i64> {
+    let exits = function.blocks().filter_map(|block| block.terminator().of_kind(Opcode::Ret));
+    let mut statuses = exits.map(|exit| exit.operand(0).as_integer());
+    let first = statuses.next()?.filter(|status| !NORMAL_STATUSES.contains(status))?;
+    statuses.all(|status| status == Some(first)).then_some(first)
 }
 
 /// Whether `status`, if this function returns it, may be the normal status `normal`.

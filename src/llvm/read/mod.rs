@@ -6,12 +6,13 @@ mod calls;
 pub mod cfg;
 pub mod counts;
 pub mod effects;
-pub mod exits;
+mod exits;
 mod layouts;
 mod needed_leaks;
 mod pointers;
 pub mod refops;
 pub mod seeding;
+pub mod shapes;
 mod slots;
 mod timelines;
 pub mod upstream;
@@ -25,7 +26,7 @@ use crate::model::{
     Block, Branches, CallFacts, Conduct, Function, Identity, Lender, Offer, Outline, Requests,
     Stack, Step, Subject, TooLarge, Unwinding, Uses,
 };
-use crate::numba::{allocators, convention, symbols};
+use crate::numba::{RESHAPER, allocators, convention, symbols};
 use cfg::Cfg;
 use counts::{Counted, Counts};
 use effects::has_convention;
@@ -146,6 +147,9 @@ impl<'a> Reading<'a> {
                             survey.calls_allocator |=
                                 allocators::allocator(name, arguments).is_some();
                             survey.reenters |= symbols::calls_python(name);
+                            if name == RESHAPER {
+                                survey.outline.lent_shapes += shapes::lent_by(call).len();
+                            }
                         }
                         Some(callee) => survey.calls.push((call, callee)),
                         None => survey.reenters |= !call.is_assembly(),

@@ -65,7 +65,7 @@ impl Remains {
     /// Pairs of counts that are equal if neither run leaked more than the other.
     pub fn paired_counts(&self, other: &Self) -> Vec<(u32, u32)> {
         let counts = |of: &Self| {
-            // No pass adds an allocation, so as many arrays are the same arrays.
+            // As many arrays are taken for the same arrays.
             if self.arrays.len() == other.arrays.len() {
                 return [&of.objects[..], &of.arrays].concat();
             }

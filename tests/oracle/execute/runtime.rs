@@ -1,14 +1,22 @@
 //! What each declared function does: NRT, Numba's C helpers, and code that the pruner cannot know.
 
 use super::Stop;
-use super::address::{DATA, EMPTY, GLOBAL};
+use super::address::{DATA, EMPTY, GLOBAL, Region};
 use super::heap::{FreedBy, Heap, PAYLOAD};
 
 pub type Helper = fn(&mut Heap, &[u64]) -> Result<u64, Stop>;
 
 /// Whether runs must agree on the calls of `name` and their results. A pass may add or drop others.
 pub fn is_observed(name: &str) -> bool {
-    let free = ["NRT_MemInfo_alloc", "NRT_MemInfo_data", "llvm.", "PyGILState_", "Py_Is"];
+    let free = [
+        "NRT_Allocate",
+        "NRT_Free",
+        "NRT_MemInfo_alloc",
+        "NRT_MemInfo_data",
+        "llvm.",
+        "PyGILState_",
+        "Py_Is",
+    ];
     !free.iter().any(|prefix| name.starts_with(prefix)) && !name.ends_with("_random_state")
 }
 
@@ -17,13 +25,23 @@ pub fn helper(name: &str) -> Helper {
         "NRT_MemInfo_alloc_aligned" | "NRT_MemInfo_alloc" => {
             |heap, a| Ok(heap.allocate_array(a[0]))
         }
-        "NRT_Allocate" => |heap, _| Ok(heap.allocate(false)),
-        "NRT_MemInfo_alloc_dtor" => |heap, _| Ok(heap.allocate(true)),
+        "NRT_Allocate" => |heap, a| Ok(data_of(heap.allocate_array(a[0]))),
+        "NRT_Free" => |heap, a| match Region::of(a[0]) {
+            Some(Region::Arrays) => release(heap, a[0] ^ DATA),
+            _ => Err(Stop::Undefined),
+        },
+        // A container has 24 bytes. Anything larger is an instance that holds numbers.
+        "NRT_MemInfo_alloc_dtor" => {
+            |heap, a| Ok(if a[0] > 24 { heap.allocate_array(a[0]) } else { heap.allocate(true) })
+        }
         "NRT_MemInfo_data" => |heap, a| if a[0] == 0 { Ok(EMPTY) } else { heap.load(a[0] + 24, 8) },
         "NRT_MemInfo_acquire" => |heap, a| heap.incref(a[0]).and(Ok(0)),
         "NRT_MemInfo_release" | "take" => |heap, a| release(heap, a[0]),
         "numba_list_length" | "numba_dict_length" | "fill" | "use" | "read_only" => {
             |heap, a| if a[0] == 0 { Ok(0) } else { heap.load(a[0] + PAYLOAD, 8) }
+        }
+        "numba_attempt_nocopy_reshape" => {
+            |heap, a| Ok((heap.load(a[1], 8)? ^ heap.load(a[2], 8)?) & 0xFFFF)
         }
         "numba_list_getitem" => |heap, a| copy_item(heap, a[0], a[2]).and(Ok(0)),
         // The list has room for one item. Appending releases nothing.
@@ -104,6 +122,10 @@ fn random_state(heap: &mut Heap, _: &[u64]) -> Result<u64, Stop> {
         }
     }
     Ok(GLOBAL)
+}
+
+fn data_of(meminfo: u64) -> u64 {
+    if meminfo == 0 { 0 } else { meminfo | DATA }
 }
 
 fn clear(heap: &mut Heap, container: u64) -> Result<u64, Stop> {

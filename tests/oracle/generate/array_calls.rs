@@ -19,6 +19,19 @@ impl Function {
         self.when(condition, |f| f.call(f.callees.len() - 1));
     }
 
+    /// As when the shapes in an assignment do not match: the callee always raises.
+    pub fn mismatch(&mut self) {
+        let condition = self.seldom();
+        self.when(condition, |f| {
+            let status =
+                f.flow.code.call("call i32 @refuse(ptr $, ptr %excinfo)", &[f.result_slot]);
+            if let Some(rest) = f.check(status, f.pending.len()) {
+                f.flow.code.jump(rest);
+                f.flow.code.enter(rest);
+            }
+        });
+    }
+
     fn call(&mut self, index: usize) {
         let callee = self.callees[index];
         // With no result, no stack slot of this frame is passed, so LLVM would mark the call.

@@ -21,6 +21,8 @@ pub const STATEMENTS: &[(usize, Statement)] = &[
     (2, Function::del),
     (2, Function::sometimes),
     (4, Function::raise),
+    (2, Function::mismatch),
+    (2, Function::overlap),
     (1, Function::return_early),
     (1, Function::store_in_box),
     (1, Function::load_from_box),
@@ -53,7 +55,7 @@ impl Function {
     /// A new array, which is a copy of `like` if there is one.
     pub fn allocate(&mut self, like: Option<Array>) -> Array {
         let length = like.map_or_else(|| self.length(), |like| like.length);
-        let is_aligned = !self.flow.one_in(6);
+        let (is_aligned, is_instance) = (!self.flow.one_in(5), self.flow.one_in(3));
         let code = &mut self.flow.code;
         let size = match length {
             Int(length) => Int(8 * length),
@@ -61,6 +63,9 @@ impl Function {
         };
         let meminfo = match is_aligned {
             true => code.call("tail call ptr @NRT_MemInfo_alloc_aligned(i64 $, i32 32)", &[size]),
+            false if is_instance && matches!(size, Int(32..)) => {
+                code.call("tail call ptr @NRT_MemInfo_alloc_dtor(i64 $, ptr @no_dtor)", &[size])
+            }
             false => code.call("tail call ptr @NRT_MemInfo_alloc(i64 $)", &[size]),
         };
         let failed = code.pure("icmp eq ptr $, null", &[meminfo]);
@@ -257,6 +262,22 @@ impl Function {
         self.read(from);
     }
 
+    /// `a[:] = a[::-1]`, for which Numba first copies the source to scratch memory.
+    fn overlap(&mut self) {
+        let (array, condition) = (self.borrow(), self.condition());
+        self.when(condition, |f| {
+            let size = f.flow.code.pure("shl i64 $, 3", &[array.length]);
+            let data = f.flow.code.call("tail call ptr @NRT_Allocate(i64 $)", &[size]);
+            let failed = f.flow.code.pure("icmp eq ptr $, null", &[data]);
+            f.raise_if(failed);
+            let text = "tail call void @llvm.memcpy.p0.p0.i64(ptr $, ptr $, i64 $, i1 false)";
+            f.flow.code.emit(text, &[data, array.data, size]);
+            f.store_element(array, Int(0));
+            f.read(Array { data, ..array });
+            f.flow.code.emit("tail call void @NRT_Free(ptr $)", &[data]);
+        });
+    }
+
     fn del(&mut self) {
         let variable = self.variable();
         self.delete(variable);
@@ -336,7 +357,7 @@ impl Function {
     }
 
     /// Holds for one input in four or fewer, so that most runs get past several of them.
-    fn seldom(&mut self) -> Value {
+    pub fn seldom(&mut self) -> Value {
         let both = [self.condition(), self.flow.fresh_condition()];
         self.flow.code.pure("and i1 $, $", &both)
     }
@@ -361,7 +382,7 @@ impl Function {
         let condition = self.condition();
         self.when(condition, |f| {
             let array = f.acquire();
-            let old = f.flow.code.call("load ptr, ptr %box", &[]);
+            let old = f.flow.code.call(super::REPLACES_ITEM, &[]);
             f.store_item(array, Text("%box"));
             f.decref(old);
         });

@@ -30,6 +30,15 @@ const DECLARATIONS: &[(&str, &str)] = &[
     ("@dtor", "declare void @dtor(ptr, i64, ptr)"),
     ("@NRT_decref", "declare void @NRT_decref(ptr)"),
     ("@NRT_Allocate", "declare ptr @NRT_Allocate(i64)"),
+    ("@NRT_Free", "declare void @NRT_Free(ptr)"),
+    ("@no_dtor", "define linkonce_odr void @no_dtor(ptr %data, i64 %size, ptr %info) { ret void }"),
+    (
+        "@refuse",
+        "define linkonce_odr i32 @refuse(ptr %retptr, ptr %excinfo) noinline {
+           store ptr @error, ptr %excinfo
+           ret i32 1
+         }",
+    ),
     ("@NRT_MemInfo_alloc_aligned", "declare noalias ptr @NRT_MemInfo_alloc_aligned(i64, i32)"),
     ("@NRT_MemInfo_alloc_dtor", "declare noalias ptr @NRT_MemInfo_alloc_dtor(i64, ptr)"),
     ("@NRT_MemInfo_data", "declare ptr @NRT_MemInfo_data(ptr)"),
@@ -55,6 +64,9 @@ const INCREFS: [&str; 2] = [
     "declare void @NRT_incref(ptr)\n",
     "declare void @NRT_incref(ptr captures(address_is_null)) nofree nounwind willreturn memory(argmem: readwrite)\n",
 ];
+
+/// How the statement begins by which array code replaces a container's item.
+pub const REPLACES_ITEM: &str = "load ptr, ptr %box, align 8";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Family {
@@ -103,7 +115,9 @@ pub fn around(body: &str) -> String {
 
 fn complete(body: &str, incref: &str) -> String {
     let mut text = [HEADER, incref].concat();
-    for (_, declaration) in DECLARATIONS.iter().filter(|(name, _)| body.contains(name)) {
+    let is_needed =
+        |name: &str| body.contains(name) || name == "@error" && body.contains("@refuse");
+    for (_, declaration) in DECLARATIONS.iter().filter(|(name, _)| is_needed(name)) {
         text.extend([declaration, "\n"]);
     }
     text.extend([body, "!0 = !{i1 true}\n"]);

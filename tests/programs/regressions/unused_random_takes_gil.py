@@ -1,7 +1,9 @@
 """C runs a callback on a thread while its caller holds the GIL. The callback draws no number."""
 
 import ctypes
+import importlib
 import signal
+import sys
 
 import numpy as np
 from numba import cfunc, njit, types
@@ -22,6 +24,11 @@ def total(items, noisy):
 def work(k):
     return int(total([np.ones(k + 1) for _ in range(k + 3)], k > 5))
 
+
+# From then on, PyGILState_Check says yes on every thread.
+interpreters = "_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters"
+interpreters = importlib.import_module(interpreters)
+interpreters.destroy(interpreters.create())
 
 signal.alarm(10)  # The fault is a deadlock.
 libc, thread, result = ctypes.PyDLL(None), ctypes.c_ulong(), ctypes.c_ssize_t()

@@ -135,7 +135,7 @@ impl Reader<'_> {
             return self.read_refop(call, refop);
         }
         let maker = maker(call, self.known)
-            .filter(|it| it.kind() != Kind::Scratch || overlaps::is_likely(call, &self.addresses));
+            .filter(|it| it.kind() != Kind::Scratch || overlaps::is_likely(call));
         if let Some(maker @ Maker::Allocator { .. }) = maker {
             return self.read_allocator(call, maker);
         }

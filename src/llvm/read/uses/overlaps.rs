@@ -4,14 +4,14 @@
 //! rare. But `rows[i] += x` ends by assigning a row to itself.
 
 use crate::llvm::ir::{Call, Opcode};
-use crate::llvm::read::addresses::Addresses;
+use crate::llvm::read::addresses::near_root;
 use rustc_hash::FxHashSet;
 
 /// How many of the values behind the test for overlap are looked at.
 const MOST_VALUES: usize = 64;
 
 /// Whether the test that leads to `allocation` compares no addresses from different arrays.
-pub fn is_likely(allocation: Call, addresses: &Addresses) -> bool {
+pub fn is_likely(allocation: Call) -> bool {
     let tests = allocation.block().predecessors().take(MOST_VALUES).map(|it| it.terminator());
     let tests = tests.filter(|test| test.block().successors().len() == 2);
     let mut pending: Vec<_> = tests.map(|test| test.operand(0)).collect();
@@ -21,7 +21,7 @@ pub fn is_likely(allocation: Call, addresses: &Addresses) -> bool {
             continue;
         }
         if value.type_of().is_pointer() {
-            arrays.insert(addresses.root(value));
+            arrays.insert(near_root(value));
         } else if let Some(inst) = value.as_instruction().filter(|it| combines(it.opcode())) {
             pending.extend(inst.operands());
         }
