@@ -64,13 +64,14 @@ impl Remains {
 
     /// Pairs of counts that are equal if neither run leaked more than the other.
     pub fn paired_counts(&self, other: &Self) -> Vec<(u32, u32)> {
+        let total = |of: &Self| of.arrays.iter().sum::<u32>();
         let counts = |of: &Self| {
-            // As many arrays are taken for the same arrays.
-            if self.arrays.len() == other.arrays.len() {
+            // As many arrays are the same arrays, unless recycling has only changed their order.
+            if self.arrays.len() == other.arrays.len() && total(self) != total(other) {
                 return [&of.objects[..], &of.arrays].concat();
             }
             let reached = of.reached.iter().map(|&index| of.arrays[index]);
-            let lost = of.arrays.iter().sum::<u32>() - reached.clone().sum::<u32>();
+            let lost = total(of) - reached.clone().sum::<u32>();
             of.objects.iter().copied().chain(reached).chain([lost]).collect()
         };
         counts(self).into_iter().zip(counts(other)).collect()

@@ -382,7 +382,7 @@ impl Function {
         let condition = self.condition();
         self.when(condition, |f| {
             let array = f.acquire();
-            let old = f.flow.code.call(super::REPLACES_ITEM, &[]);
+            let old = f.flow.code.call("load ptr, ptr %box", &[]);
             f.store_item(array, Text("%box"));
             f.decref(old);
         });

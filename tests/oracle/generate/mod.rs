@@ -65,9 +65,6 @@ const INCREFS: [&str; 2] = [
     "declare void @NRT_incref(ptr captures(address_is_null)) nofree nounwind willreturn memory(argmem: readwrite)\n",
 ];
 
-/// How the statement begins by which array code replaces a container's item.
-pub const REPLACES_ITEM: &str = "load ptr, ptr %box, align 8";
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Family {
     /// Objects that own one another. Three modules in four are Numba-like, and the fourth is wild.

@@ -22,4 +22,5 @@ class Log:
         write(1, b"%.1f\n" % total(3, False))
 
 
+njit(lambda n, noisy: 0)(3, False)  # Numba learns these types while it still can.
 log = Log()

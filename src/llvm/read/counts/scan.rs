@@ -2,7 +2,8 @@
 
 use super::{Counted, Note, Reader};
 use crate::analysis::callees::Claim;
-use crate::llvm::ir::{Call, Instruction, Opcode, Phi, Shape, Traits, Value};
+use crate::llvm::copies::STAMP;
+use crate::llvm::ir::{self, Call, Instruction, Opcode, Phi, Shape, Traits, Value};
 use crate::llvm::read::effects::{Effect, is_conventional};
 use crate::llvm::read::pointers::is_copy;
 use crate::llvm::read::refops::Refop;
@@ -94,9 +95,12 @@ impl Reader<'_> {
         }
         let effect = Effect::of(call, self.summaries);
         // By Numba's convention a callee only borrows. A cleanup has a second witness if it does not.
-        let is_unseen = || call.direct_callee().is_none_or(|it| !self.summaries.contains_key(&it));
-        let borrows =
-            self.counted == Counted::AndNewObjects && is_conventional(call) && is_unseen();
+        // Our own edits may hide that from the summary of a callee that Numba made.
+        let is_trusted =
+            |it: ir::Function| it.attribute(STAMP).is_some() || !self.summaries.contains_key(&it);
+        let borrows = self.counted == Counted::AndNewObjects
+            && is_conventional(call)
+            && call.direct_callee().is_none_or(is_trusted);
         for (at, argument) in call.arguments().enumerate() {
             let claim =
                 if borrows { effect.claim(at).min(Claim::Shares) } else { effect.claim(at) };
