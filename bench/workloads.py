@@ -24,8 +24,7 @@ compile  CPU time under Numba's compiler lock, start-up aside. The sides compile
 size     Bytes in the text sections of all the objects that the JIT made.
 
 The exit status is 1 if a checksum differs, a mode leaks more than stock, or it executes more refops
-(classic: over 5% more). A timed run of all of `ordinary` and `unseen` redraws docs/ordinary.svg,
-and one of all of `workloads` and `libraries`, with the floor, redraws docs/workloads.svg.
+(classic: over 5% more). A timed run of all of `ordinary` and `unseen` redraws docs/ordinary.svg.
 """
 
 import argparse
@@ -51,11 +50,7 @@ PATHS = {
 COLUMNS = ("refops", "time", "leaks", "memory", "compile", "size")
 SIDES = ("stock", "cxx", *MODES, "floor")
 CHARTED = ("stock", "flow")
-# Each chart of the docs: its groups, and the sides that it needs.
-CHARTS = {
-    ROOT / "docs/ordinary.svg": (ORDINARY, CHARTED),
-    ROOT / "docs/workloads.svg": (("workloads", "libraries"), (*CHARTED, "floor")),
-}
+CHART = ROOT / "docs/ordinary.svg"
 SAVED = BUILD / "workloads.pickle"
 
 
@@ -131,11 +126,8 @@ def charts(options: argparse.Namespace) -> dict[Path, tuple[str, ...]]:
     if options.saved or "time" not in options.columns:
         return {}
     incomplete = {path.parent.name for name, path in PATHS.items() if name not in options.names}
-    return {
-        file: titles
-        for file, (titles, sides) in CHARTS.items()
-        if incomplete.isdisjoint(titles) and set(sides) <= set(options.sides)
-    }
+    is_whole = incomplete.isdisjoint(ORDINARY) and set(CHARTED) <= set(options.sides)
+    return {CHART: ORDINARY} if is_whole else {}
 
 
 def parse_arguments() -> argparse.Namespace:

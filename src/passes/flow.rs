@@ -167,7 +167,7 @@ pub(super) fn applies_to(function: &Function) -> Result<(), Reason> {
 }
 
 /// The decrefs that a plan drops: in loops, and in all. Unlike increfs, none is ever paid back.
-fn gain(function: &Function, graph: &Graph, plan: &Pruning) -> [usize; 2] {
+pub(super) fn gain(function: &Function, graph: &Graph, plan: &Pruning) -> [usize; 2] {
     [&graph.successors.cycles().concat(), &graph.postorder].map(|nodes| {
         let events = nodes.iter().flat_map(|&node| graph.events(function, node));
         events.filter(|event| event.is_decref() && plan.dropped[event.inst]).count()

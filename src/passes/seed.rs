@@ -15,7 +15,7 @@
 //! caller makes the request on entry too. The first is then where Python could switch threads anyway.
 
 use super::{Input, Modes, PRUNERS, Pass, Sweep, flow};
-use crate::model::{Op, Plan, Reason, Requests, Seeds};
+use crate::model::{Graph, Op, Plan, Reason, Requests, Seeds};
 
 pub const PASS: Pass =
     Pass { name: "seed", sweep: Sweep::Expose, modes: Modes::Flow, plan, then: PRUNERS };
@@ -36,9 +36,9 @@ fn for_pairs(input: &Input) -> Result<Seeds, Reason> {
     if generators == 0 {
         return Err(Reason::NothingToDo);
     }
-    // The request costs a call, so see first that it frees a pair.
+    // The request costs more than one pair does, so see first that it frees one in a loop.
     let mut seeded = function.clone();
     function.seeding.iter().for_each(|&(event, _)| seeded.events[event].op = Op::Barrier);
-    flow::plan(&seeded, &budget)?;
-    Ok(generators)
+    let [in_loops, _] = flow::gain(&seeded, &Graph::new(&seeded), &flow::plan(&seeded, &budget)?);
+    if in_loops > 0 { Ok(generators) } else { Err(Reason::NothingToDo) }
 }

@@ -89,13 +89,14 @@ impl Module {
 
     /// The function `result name(void)`, declared if need be. `None` if it has another type.
     pub fn getter(self, name: &[u8], result: Type) -> Option<Function> {
+        // An intrinsic gets its attributes only if it has its name from the start.
+        let spelt = std::ffi::CString::new(name).ok()?;
         // SAFETY: the signature has no parameters, and is made in the module's own context.
         let (signature, found) = unsafe {
             let signature = LLVMFunctionType(result.raw(), std::ptr::null_mut(), 0, 0);
-            let declare = || Value::new(LLVMAddFunction(self.raw(), c"".as_ptr(), signature));
+            let declare = || Value::new(LLVMAddFunction(self.raw(), spelt.as_ptr(), signature));
             (Type::new(signature), self.named(name).unwrap_or_else(declare))
         };
-        found.rename(name);
         found.as_function().filter(|function| function.signature() == signature)
     }
 
