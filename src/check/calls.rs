@@ -59,7 +59,7 @@ mod tests {
             callee: Body { size: 7, only_error: always_fails.then_some(1), ..Body::default() },
             can_inline,
             is_only_use: false,
-            has_buffers: false,
+            buffers: 0,
             is_tested: true,
         }
     }

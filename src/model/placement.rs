@@ -1,6 +1,6 @@
 //! A plan to take objects off the heap, with the evidence that the checker needs.
 
-use super::{Block, Counts, Part, Table};
+use super::{Block, Counts, Part, Stack, Table};
 use std::fmt;
 
 #[derive(Clone, Debug)]
@@ -41,6 +41,11 @@ impl Home {
     /// The bit of its `MemInfo`.
     pub fn meminfo(&self) -> Origins {
         origin(self.rank, Part::MemInfo)
+    }
+
+    /// The size of the largest object that fits.
+    pub fn largest(&self) -> u64 {
+        self.capacity - Stack::SLACK
     }
 
     pub fn bytes(&self) -> u64 {

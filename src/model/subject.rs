@@ -112,8 +112,8 @@ pub struct CallFacts {
     pub can_inline: bool,
     /// The callee is a linked copy, and nothing else uses it.
     pub is_only_use: bool,
-    /// The callee, or one of its own, keeps temporaries on the stack.
-    pub has_buffers: bool,
+    /// The bytes of stack that the callee, with its own callees, has for temporaries.
+    pub buffers: u64,
     /// Its status is used, and a constant could stand in for that.
     pub is_tested: bool,
 }

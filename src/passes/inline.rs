@@ -43,7 +43,7 @@ fn plan(input: &Input) -> Result<Plan, Reason> {
         let limits = match () {
             _ if call.callee.hands_over => &HANDS_OVER,
             _ if call.callee.returns_fresh && has_room => &RETURNS_FRESH,
-            _ if call.has_buffers && has_room => &HAS_BUFFERS,
+            _ if call.buffers > 0 && has_room => &HAS_BUFFERS,
             _ => return None,
         };
         call.can_inline.then_some((index, call, limits))
@@ -55,10 +55,14 @@ fn plan(input: &Input) -> Result<Plan, Reason> {
     let frequencies = frequency::estimate(input.subject.branches());
     wanted.sort_by(|a, b| frequencies[b.1.block].runs.total_cmp(&frequencies[a.1.block].runs));
 
-    let (mut growth, mut plan) = (input.growth, Vec::new());
+    // Each further copy of a callee's buffers takes room from the caller's own temporaries.
+    let (mut growth, mut room, mut plan) =
+        (input.growth, input.subject.stack().room() / 2, Vec::new());
     for (index, call, limits) in wanted {
-        if call.callee.size <= limits.at(call, frequencies[call.block]) && call.growth() <= growth {
-            growth -= call.growth();
+        let buffers = if call.is_only_use { 0 } else { call.buffers };
+        let fits = call.growth() <= growth && buffers <= room;
+        if fits && call.callee.size <= limits.at(call, frequencies[call.block]) {
+            (growth, room) = (growth - call.growth(), room - buffers);
             let at_once = call.callee.is_one_block && call.callee.size <= HANDS_OVER.anywhere;
             plan.push(Inlining {
                 call: index,

@@ -14,7 +14,7 @@ use crate::analysis::escape;
 use crate::analysis::frequency::{self, Frequencies, SELDOM};
 use crate::model::{
     Action, Allocation, Budget, Conduct, Fate, Home, Kind, Offer, Origins, Part, Placement, Plan,
-    Reason, RefopSite, Size, Stack, Stay, Storage, Usage, Uses, origin,
+    Reason, Size, Stack, Stay, Storage, Usage, Uses, origin,
 };
 
 pub const PASS: Pass =
@@ -259,13 +259,12 @@ fn settle(input: &Input, findings: &Findings) -> Vec<(usize, Result<Home, Stay>)
 fn guards(findings: &Findings, homes: &[Home], budget: &Budget) -> Result<Vec<usize>, Reason> {
     let placed = homes.iter().fold(0, |all, home| all | home.meminfo());
     let from_parameters = escape::reach_of_parameters(findings.uses, budget)?;
-    let refops =
-        findings.uses.refops.iter().enumerate().filter(|&(_, &RefopSite { block, value, .. })| {
-            let origins = findings.reach[value];
-            origins != 0
-                && origins & !placed == 0
-                && from_parameters[value] == 0
-                && findings.frequencies[block].runs >= SELDOM
-        });
+    let refops = findings.uses.refops.iter().enumerate().filter(|(_, refop)| {
+        let origins = findings.reach[refop.value];
+        origins != 0
+            && origins & !placed == 0
+            && from_parameters[refop.value] == 0
+            && findings.frequencies[refop.block].runs >= SELDOM
+    });
     Ok(refops.map(|(at, _)| at).take(MOST_GUARDS).collect())
 }

@@ -1,5 +1,6 @@
 //! The editor: carries out a plan that the checker has accepted. Nothing else changes the IR.
 
+mod buffers;
 mod cleanup;
 mod copies;
 mod place;

@@ -1,13 +1,11 @@
 //! Gives objects their buffers.
 
-use super::Editor;
-use crate::llvm::frames::{BLOCK_END, BUFFER, FALLBACK};
+use super::{Editor, buffers};
+use crate::llvm::frames::{BLOCK_END, FALLBACK};
 use crate::llvm::ir::{self, Builder, Call, Instruction, Predicate, Value};
 use crate::llvm::read::refops::Refops;
 use crate::llvm::read::uses::{Made, Maker, UsesInFull};
-use crate::model::{
-    Allocation, Home, Kind, Offer, Part, Placement, Size, Stack, Storage, names, origin,
-};
+use crate::model::{Allocation, Home, Kind, Offer, Part, Placement, Size, names, origin};
 use crate::numba::layout;
 use rustc_hash::FxHashSet;
 use std::ffi::CStr;
@@ -18,15 +16,6 @@ const TIDY: &CStr = c"simplifycfg,sroa,jump-threading,instsimplify,simplifycfg";
 const UNROLL: &CStr = c"sroa,instcombine<no-verify-fixpoint>,gvn,simplifycfg,\
     loop(indvars,loop-unroll-full),instcombine<no-verify-fixpoint>,simplifycfg,\
     sroa,gvn,instcombine<no-verify-fixpoint>,simplifycfg,adce";
-
-// To LLVM, a read of unwritten stack or outside a buffer is undefined, as such a read of the heap is
-// not. So a buffer is zeroed, or else hidden from LLVM.
-/// The largest buffer for an object of constant size that is zeroed.
-const ZEROED_CONSTANT: u64 = 256;
-/// Of any other object, these first bytes are, since its size may yet turn out to be a constant.
-const ZEROED_VARIABLE: u64 = 64;
-/// And these bytes after its end.
-const ZEROED_SLACK: u64 = 16;
 
 /// A new copy of a callee, which takes a buffer as its last parameter and is still to use it.
 pub struct Buffered {
@@ -60,13 +49,7 @@ impl Editor {
         let (mut copies, mut has_lists) = (Vec::new(), false);
         for home in &plan.homes {
             let made = &read.allocations[home.allocation];
-            let mut buffer = next_buffer(function, made.call, home);
-            let is_large = matches!(made.maker.size(), Size::Constant(_))
-                && matches!(made.maker.kind(), Kind::Array | Kind::Other)
-                && home.capacity > ZEROED_CONSTANT;
-            if is_large || is_overrun(made, home.capacity) {
-                buffer = hide(buffer, made.call);
-            }
+            let buffer = buffers::prepare(made, home);
             match &made.maker {
                 Maker::Callee(callee, offer) => {
                     let copy = self.buffered_copy(*callee, offer);
@@ -77,22 +60,17 @@ impl Editor {
                     let data = origin(home.rank, Part::Data);
                     let frees = read.frees.iter().filter(|free| plan.reach[free.1] & data != 0);
                     frees.for_each(|&(free, _)| skip_for(free, buffer));
-                    place_scratch(made, *size, buffer, home.capacity)
+                    place_scratch(made, *size, buffer, home)
                 }
                 Maker::Allocator { size, kind, destructor } if size.as_integer().is_some() => {
                     has_lists |= *kind == Kind::List;
                     destructor.inspect(|&destructor| destroy_in_place(made, destructor, buffer));
-                    let builder = Builder::before(*made.call);
-                    match is_large {
-                        true => builder.zero(builder.offset(buffer, *size), ZEROED_SLACK),
-                        false => builder.zero(buffer, home.capacity.min(ZEROED_CONSTANT)),
-                    }
                     let failed = Builder::before(*made.call).truth(false);
                     redirect(made, buffer, failed);
                     made.call.replace_uses(made.call.type_of().null());
                     made.call.erase();
                 }
-                Maker::Allocator { size, .. } => keep_fallback(made, *size, buffer, home.capacity),
+                Maker::Allocator { size, .. } => keep_fallback(made, *size, buffer, home),
             }
         }
         function.optimise(if has_lists { UNROLL } else { TIDY });
@@ -125,56 +103,6 @@ fn mark_block_ends(read: &UsesInFull, plan: &Placement) {
     }
 }
 
-/// Whether the code has an address at a constant offset from the data that is not in the buffer.
-fn is_overrun(made: &Made, capacity: u64) -> bool {
-    let mut addresses: Vec<(Value, i64)> = made.fetches.iter().map(|&data| (*data, 0)).collect();
-    while let Some((address, offset)) = addresses.pop() {
-        if offset as u64 >= capacity {
-            return true;
-        }
-        let steps = address.users().filter_map(Value::as_instruction);
-        addresses
-            .extend(steps.filter_map(|it| Some((*it, offset.wrapping_add(it.constant_step()?)))));
-    }
-    false
-}
-
-/// The same address, of which LLVM knows as little as of one on the heap.
-fn hide(address: Value, call: Call) -> Value {
-    let entry = Builder::on_entry(call.function());
-    let (slot, here) = (*entry.stack_bytes(8, 8), Builder::before(*call));
-    here.store(address, slot);
-    here.load_unseen(address.type_of(), slot)
-}
-
-/// The buffer whose turn it is when `call` runs.
-fn next_buffer(function: ir::Function, call: Call, home: &Home) -> Value {
-    let entry = Builder::on_entry(function);
-    let here = Builder::before(*call);
-    let start = match home.storage {
-        Storage::Frame => {
-            let slot = entry.stack_bytes(home.bytes(), Stack::ALIGNMENT);
-            slot.set_tag(function.module().metadata_kind(BUFFER), home.bytes() as usize);
-            *slot
-        }
-        Storage::Caller(offset) => {
-            let buffer = function.parameters().last().expect("the copy has a buffer");
-            here.offset(buffer, here.word(offset))
-        }
-    };
-    if home.buffers == 1 {
-        return start;
-    }
-    let turn = *entry.stack_bytes(8, 8);
-    entry.store(entry.word(0), turn);
-    let offset = here.load(here.word(0).type_of(), turn);
-    let is_last =
-        here.compare(Predicate::LLVMIntEQ, offset, here.word(home.bytes() - home.capacity));
-    let following = here.add(offset, here.word(home.capacity));
-    here.store(here.select(is_last, here.word(0), following), turn);
-    here.offset(start, offset)
-}
-
 /// Replaces what the code asks of a new `MemInfo`: its data, and whether it is null.
 fn redirect(made: &Made, data: Value, failed: Value) {
     for &fetch in &made.fetches {
@@ -203,17 +131,9 @@ fn destroy_in_place(made: &Made, destructor: ir::Function, data: Value) {
 
 /// Calls the allocator only for the sizes that do not fit. Returns the block from which the others
 /// come, the end of the allocator's block, and the place where the two meet.
-fn only_if_large(
-    call: Call,
-    size: Value,
-    buffer: Value,
-    capacity: u64,
-) -> (ir::Block, Instruction, Builder) {
+fn only_if_large(call: Call, size: Value, home: &Home) -> (ir::Block, Instruction, Builder) {
     let (rest, builder) = (call.next().expect("it is no terminator"), Builder::before(*call));
-    builder.zero(buffer, capacity.min(ZEROED_VARIABLE));
-    let largest = builder.word(capacity - Stack::SLACK);
-    let too_large = builder.compare(Predicate::LLVMIntUGT, size, largest);
-    builder.zero(builder.offset(buffer, builder.select(too_large, largest, size)), ZEROED_SLACK);
+    let too_large = builder.compare(Predicate::LLVMIntUGT, size, builder.word(home.largest()));
     let small = call.block();
     let large_end = call.rare_branch_before(too_large);
     call.move_before(large_end);
@@ -221,17 +141,17 @@ fn only_if_large(
     (small, large_end, Builder::at_top(rest.block()))
 }
 
-fn place_scratch(made: &Made, size: Value, buffer: Value, capacity: u64) {
-    let (small, large_end, join) = only_if_large(made.call, size, buffer, capacity);
+fn place_scratch(made: &Made, size: Value, buffer: Value, home: &Home) {
+    let (small, large_end, join) = only_if_large(made.call, size, home);
     let memory = join.phi(buffer.type_of());
     made.call.replace_uses(**memory);
     memory.add_incoming(small, buffer);
     memory.add_incoming(large_end.block(), **made.call);
 }
 
-fn keep_fallback(made: &Made, size: Value, buffer: Value, capacity: u64) {
+fn keep_fallback(made: &Made, size: Value, buffer: Value, home: &Home) {
     let (call, null) = (made.call, made.call.type_of().null());
-    let (small, large_end, join) = only_if_large(call, size, buffer, capacity);
+    let (small, large_end, join) = only_if_large(call, size, home);
     let no = join.truth(false);
     let [meminfo, data, failed] = [null, buffer, no].map(|value| {
         let phi = join.phi(value.type_of());

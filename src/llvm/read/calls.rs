@@ -53,7 +53,7 @@ pub fn read(reading: &Reading) -> (Vec<CallFacts>, Vec<Call>) {
     let facts = known.iter().map(|&(call, callee, body)| CallFacts {
         block: cfg.ids[&call.block()],
         callee: body,
-        has_buffers: reading.known.frames.get(&callee).is_some_and(|it| it.bytes > 0),
+        buffers: reading.known.frames.get(&callee).map_or(0, |it| it.bytes),
         can_inline: body.can_be_inlined
             && !call.traits().any(Traits::ALWAYS_INLINE)
             && call.allows_inlining(),

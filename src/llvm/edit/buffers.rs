@@ -1,0 +1,92 @@
+//! Gets a buffer ready for a new object.
+//!
+//! Numba checks no bounds, and a stray read of the heap gives some number. To LLVM, a read of
+//! unwritten stack or outside a buffer is undefined. So a buffer is zeroed, or else hidden from LLVM.
+
+use crate::llvm::frames::BUFFER;
+use crate::llvm::ir::{Builder, Call, Predicate, Value};
+use crate::llvm::read::uses::{Made, Maker};
+use crate::model::{Home, Kind, Size, Stack, Storage};
+
+/// The largest buffer for an object of constant size that is zeroed.
+const ZEROED_CONSTANT: u64 = 256;
+/// Of any other object, these first bytes are, since its size may yet turn out to be a constant.
+const ZEROED_VARIABLE: u64 = 64;
+/// And these bytes after its end.
+const ZEROED_SLACK: u64 = 16;
+
+/// Returns the buffer's address, as it is when the allocation runs.
+pub fn prepare(made: &Made, home: &Home) -> Value {
+    let buffer = next(made.call, home);
+    // A callee prepares the buffer that it is given.
+    let Maker::Allocator { size, kind, .. } = made.maker else { return buffer };
+    let is_constant = matches!(made.maker.size(), Size::Constant(_));
+    let is_large =
+        is_constant && matches!(kind, Kind::Array | Kind::Other) && home.capacity > ZEROED_CONSTANT;
+    let is_hidden = is_large || is_overrun(made, home.capacity);
+    let buffer = if is_hidden { hide(buffer, made.call) } else { buffer };
+
+    let here = Builder::before(*made.call);
+    if is_large {
+        here.zero(here.offset(buffer, size), ZEROED_SLACK);
+    } else if is_constant {
+        here.zero(buffer, home.capacity.min(ZEROED_CONSTANT));
+    } else {
+        let largest = here.word(home.largest());
+        let end = here.select(here.compare(Predicate::LLVMIntUGT, size, largest), largest, size);
+        here.zero(buffer, home.capacity.min(ZEROED_VARIABLE));
+        here.zero(here.offset(buffer, end), ZEROED_SLACK);
+    }
+    buffer
+}
+
+/// The buffer whose turn it is when `call` runs.
+fn next(call: Call, home: &Home) -> Value {
+    let function = call.function();
+    let entry = Builder::on_entry(function);
+    let here = Builder::before(*call);
+    let start = match home.storage {
+        Storage::Frame => {
+            let slot = entry.stack_bytes(home.bytes(), Stack::ALIGNMENT);
+            slot.set_tag(function.module().metadata_kind(BUFFER), home.bytes() as usize);
+            *slot
+        }
+        Storage::Caller(offset) => {
+            let buffer = function.parameters().last().expect("the copy has a buffer");
+            here.offset(buffer, here.word(offset))
+        }
+    };
+    if home.buffers == 1 {
+        return start;
+    }
+    let turn = *entry.stack_bytes(8, 8);
+    entry.store(entry.word(0), turn);
+    let offset = here.load(here.word(0).type_of(), turn);
+    let is_last =
+        here.compare(Predicate::LLVMIntEQ, offset, here.word(home.bytes() - home.capacity));
+    let following = here.add(offset, here.word(home.capacity));
+    here.store(here.select(is_last, here.word(0), following), turn);
+    here.offset(start, offset)
+}
+
+/// Whether the code has an address at a constant offset from the data that is not in the buffer.
+fn is_overrun(made: &Made, capacity: u64) -> bool {
+    let mut addresses: Vec<(Value, i64)> = made.fetches.iter().map(|&data| (*data, 0)).collect();
+    while let Some((address, offset)) = addresses.pop() {
+        if offset as u64 >= capacity {
+            return true;
+        }
+        let steps = address.users().filter_map(Value::as_instruction);
+        addresses
+            .extend(steps.filter_map(|it| Some((*it, offset.wrapping_add(it.constant_step()?)))));
+    }
+    false
+}
+
+/// The same address, of which LLVM knows as little as of one on the heap.
+fn hide(address: Value, call: Call) -> Value {
+    let entry = Builder::on_entry(call.function());
+    let (slot, here) = (*entry.stack_bytes(8, 8), Builder::before(*call));
+    here.store(address, slot);
+    here.load_unseen(address.type_of(), slot)
+}
