@@ -127,7 +127,13 @@ pub struct Ages {
     pub oldest: i32,
 }
 
-pub fn ages(uses: &Uses, allocation: usize, budget: &Budget) -> Result<Ages, OverBudget> {
+/// Of the pointers to one part of an allocation's objects.
+pub fn ages(
+    uses: &Uses,
+    allocation: usize,
+    part: Part,
+    budget: &Budget,
+) -> Result<Ages, OverBudget> {
     let mut ages = Ages { on_entry: Table::new(), oldest: 1 };
     let mut pending = vec![false; uses.actions.len()];
     pending[uses.allocations[allocation].block] = true;
@@ -138,7 +144,7 @@ pub fn ages(uses: &Uses, allocation: usize, budget: &Budget) -> Result<Ages, Ove
                 continue;
             }
             budget.spend(uses.actions[block].len())?;
-            let leaving = ages.pass(uses, block, allocation);
+            let leaving = ages.pass(uses, block, allocation, part);
             for &next in uses.successors.of(block) {
                 budget.carry(leaving.len())?;
                 let mut arriving = leaving.clone();
@@ -154,13 +160,13 @@ pub fn ages(uses: &Uses, allocation: usize, budget: &Budget) -> Result<Ages, Ove
 
 impl Ages {
     /// The ages at the end of a block.
-    fn pass(&mut self, uses: &Uses, block: Block, allocation: usize) -> Counts {
+    fn pass(&mut self, uses: &Uses, block: Block, allocation: usize, part: Part) -> Counts {
         let mut ages = self.on_entry[block].clone();
         for action in &uses.actions[block] {
             match action {
                 Action::Allocate(made) if *made == allocation => {
                     ages.update(|_, age| (age + 1).min(CAP));
-                    ages.set(uses.allocations[allocation].parts[Part::Data as usize], 1);
+                    ages.set(uses.allocations[allocation].parts[part as usize], 1);
                 }
                 Action::Allocate(_) => {}
                 Action::Assign(to, sources) => {

@@ -116,6 +116,7 @@ pub struct CallFacts {
     pub buffers: u64,
     /// Its status is used, and a constant could stand in for that.
     pub is_tested: bool,
+    pub passes_float_constant: bool,
 }
 
 impl CallFacts {
@@ -137,6 +138,8 @@ pub struct Body {
     pub hands_over: bool,
     /// Its result is an object that it makes.
     pub returns_fresh: bool,
+    /// It or a callee converts a float to an integer.
+    pub truncates_floats: bool,
     /// It always returns this status, which is an error.
     pub only_error: Option<i64>,
 }

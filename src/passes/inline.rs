@@ -29,18 +29,27 @@ struct Limits {
     at_only_call: usize,
 }
 
-const HANDS_OVER: Limits = Limits { anywhere: 64, in_loop: 700, at_only_call: 3000 };
+const HANDS_OVER: Limits = Limits { anywhere: 250, in_loop: 700, at_only_call: 3000 };
+/// Each level of a recursion would have the callee's stack slots and spills.
+const HANDS_OVER_TO_RECURSION: Limits = Limits { anywhere: 64, in_loop: 160, at_only_call: 160 };
 const RETURNS_FRESH: Limits = Limits { anywhere: 250, in_loop: 600, at_only_call: 6000 };
 const HAS_BUFFERS: Limits = Limits { anywhere: 1500, in_loop: 1500, at_only_call: 6000 };
+
+/// The most instructions for a callee of one block to be inlined here, and not by LLVM.
+const AT_ONCE: usize = 64;
 
 fn plan(input: &Input) -> Result<Plan, Reason> {
     // A wrapper runs once for each call from Python.
     if !input.subject.outline().numba {
         return Err(Reason::NotNumba);
     }
-    let (calls, has_room) = (input.subject.calls(), input.subject.stack().room() > 0);
+    let (calls, stack) = (input.subject.calls(), input.subject.stack());
+    let has_room = stack.room() > 0;
     let wanted = calls.iter().enumerate().filter_map(|(index, call)| {
         let limits = match () {
+            // LLVM would fold `int(np.inf)` to poison. At run time it is some integer.
+            _ if call.callee.truncates_floats && call.passes_float_constant => return None,
+            _ if call.callee.hands_over && stack.may_recurse => &HANDS_OVER_TO_RECURSION,
             _ if call.callee.hands_over => &HANDS_OVER,
             _ if call.callee.returns_fresh && has_room => &RETURNS_FRESH,
             _ if call.buffers > 0 && has_room => &HAS_BUFFERS,
@@ -56,14 +65,13 @@ fn plan(input: &Input) -> Result<Plan, Reason> {
     wanted.sort_by(|a, b| frequencies[b.1.block].runs.total_cmp(&frequencies[a.1.block].runs));
 
     // Each further copy of a callee's buffers takes room from the caller's own temporaries.
-    let (mut growth, mut room, mut plan) =
-        (input.growth, input.subject.stack().room() / 2, Vec::new());
+    let (mut growth, mut room, mut plan) = (input.growth, stack.room() / 2, Vec::new());
     for (index, call, limits) in wanted {
         let buffers = if call.is_only_use { 0 } else { call.buffers };
         let fits = call.growth() <= growth && buffers <= room;
         if fits && call.callee.size <= limits.at(call, frequencies[call.block]) {
             (growth, room) = (growth - call.growth(), room - buffers);
-            let at_once = call.callee.is_one_block && call.callee.size <= HANDS_OVER.anywhere;
+            let at_once = call.callee.is_one_block && call.callee.size <= AT_ONCE;
             plan.push(Inlining {
                 call: index,
                 when: if at_once { When::Now } else { When::Later },

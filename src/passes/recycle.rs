@@ -13,7 +13,7 @@ use super::{Input, Modes, Pass, Sweep};
 use crate::analysis::escape;
 use crate::analysis::frequency::{self, Frequencies};
 use crate::model::{
-    Block, Fate, Kind, Origins, Part, Plan, Reason, Recycling, Size, Spare, Uses, origin,
+    Block, Budget, Fate, Kind, Origins, Part, Plan, Reason, Recycling, Size, Spare, Uses, origin,
 };
 
 pub const PASS: Pass = Pass {
@@ -36,10 +36,14 @@ pub fn plan(input: &Input) -> Result<Recycling, Reason> {
     let uses = subject.uses()?;
     let ranked = arrays_in_loops(uses, &frequencies);
     let origins = escape::origins(uses, &ranked);
-    let reach = escape::reach(uses, origins, &input.work.budget_for_uses(uses))?;
+    let budget = &input.work.budget_for_uses(uses);
+    let reach = escape::reach(uses, origins, budget)?;
     let fates = escape::fates(uses, &reach);
+    if !ranked.iter().all(|&allocation| is_done_with(uses, allocation, budget)) {
+        return Err(Reason::NothingToDo);
+    }
     let dying: Origins = (0..ranked.len())
-        .filter(|&rank| dies_here(uses.allocations[ranked[rank]].kind, &fates[2 * rank..]))
+        .filter(|&rank| dies_here(&fates[2 * rank..]))
         .map(|rank| origin(rank, Part::MemInfo))
         .sum();
 
@@ -77,7 +81,14 @@ fn arrays_in_loops(uses: &Uses, frequencies: &Frequencies) -> Vec<usize> {
 
 /// `fates` begins with those of the array's two parts. One that nothing uses is left alone, as it
 /// is by the pass `temporaries`.
-fn dies_here(kind: Kind, fates: &[Fate]) -> bool {
-    let is_used = kind == Kind::Fallback || fates[Part::Data as usize].is_used();
-    is_used && fates[..2].iter().all(|part| !part.stored && !part.escapes)
+fn dies_here(fates: &[Fate]) -> bool {
+    let stays_in = |part: &Fate| !part.stored && !part.escapes;
+    fates[Part::Data as usize].is_used() && fates[..2].iter().all(stays_in)
+}
+
+/// Whether no array is used on a later turn than its last refop. A record that is kept for the next
+/// turn is. On stock that works if the loop's arrays swap their blocks, so none may be recycled.
+fn is_done_with(uses: &Uses, allocation: usize, budget: &Budget) -> bool {
+    let oldest = |part| escape::ages(uses, allocation, part, budget).map(|ages| ages.oldest);
+    matches!((oldest(Part::Data), oldest(Part::MemInfo)), (Ok(used), Ok(held)) if used <= held)
 }

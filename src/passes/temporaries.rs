@@ -154,7 +154,7 @@ fn judge(
         }
         _ => {}
     }
-    let ages = escape::ages(uses, allocation, budget).map_err(|_| Stay::OverBudget)?;
+    let ages = escape::ages(uses, allocation, Part::Data, budget).map_err(|_| Stay::OverBudget)?;
     if ages.oldest > if kind == Kind::Scratch { 1 } else { MOST_BUFFERS } {
         return Err(Stay::ManyAlive);
     }

@@ -4,7 +4,7 @@
 regressions  right on stock, some only by luck
 temporaries  what a careless move to the stack would break
 raises       what an exception must release
-counts       these print figures, which are compared with stock's
+counts       each has a test of its own; most print figures, which are compared with stock's
 """
 
 import json
@@ -75,11 +75,11 @@ def run(launchers, tmp_path):
     return run
 
 
-def run_alone(side, cache, *arguments):
+def run_alone(side, cache, *arguments, heap=POISONED_HEAP):
     """As `run`, but in a new process."""
     command, environment = (
         [Side(side).python, *arguments],
-        Side(side).environment(cache) | POISONED_HEAP,
+        Side(side).environment(cache) | heap,
     )
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
     assert (done.returncode, warnings_in(done.stderr)) == (0, []), done.stdout + done.stderr
@@ -116,6 +116,11 @@ def test_a_caller_that_stock_cached_stays_right(mode, tmp_path):
 
 def test_a_function_that_could_draw_runs_at_shutdown(tmp_path):
     assert run_alone("flow", tmp_path, PROGRAMS / "counts/unused_random_at_exit.py") == "3.0\n"
+
+
+@pytest.mark.parametrize("side", ["stock", "flow"])
+def test_a_dead_array_lasts_as_long_as_on_a_plain_heap(side, tmp_path):
+    run_alone(side, tmp_path, PROGRAMS / "counts/record_of_the_last_turn.py", heap={})
 
 
 def test_a_raise_leaks_no_more_than_on_stock(run):

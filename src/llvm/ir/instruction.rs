@@ -48,7 +48,7 @@ opcodes! {
     Alloca = LLVMAlloca, Load = LLVMLoad, Store = LLVMStore, Gep = LLVMGetElementPtr,
     Fence = LLVMFence, AtomicRmw = LLVMAtomicRMW, CmpXchg = LLVMAtomicCmpXchg,
     Phi = LLVMPHI, Select = LLVMSelect, Freeze = LLVMFreeze, BitCast = LLVMBitCast,
-    PtrToInt = LLVMPtrToInt, IntToPtr = LLVMIntToPtr,
+    PtrToInt = LLVMPtrToInt, IntToPtr = LLVMIntToPtr, FpToSi = LLVMFPToSI, FpToUi = LLVMFPToUI,
     InsertValue = LLVMInsertValue, ExtractValue = LLVMExtractValue,
     ICmp = LLVMICmp, Add = LLVMAdd, Sub = LLVMSub, And = LLVMAnd, Or = LLVMOr, Xor = LLVMXor,
 }

@@ -6,7 +6,7 @@ use super::effects::has_convention;
 use super::{Known, Reading, exits};
 use crate::analysis::callees::Summary;
 use crate::llvm::copies;
-use crate::llvm::ir::{self, Call, Opcode, Traits};
+use crate::llvm::ir::{self, Call, Opcode, Shape, Traits};
 use crate::model::{Body, Borrower, CallFacts, Lender, Op, TooLarge};
 use crate::numba::convention;
 use rustc_hash::FxHashMap;
@@ -31,6 +31,10 @@ impl Reading<'_> {
             is_one_block: function.blocks().nth(1).is_none(),
             can_be_inlined: has_convention(function) && function.can_be_inlined(),
             hands_over,
+            truncates_floats: self.known_calls().any(|each| each.2.truncates_floats)
+                || function
+                    .instructions()
+                    .any(|it| matches!(it.opcode(), Opcode::FpToSi | Opcode::FpToUi)),
             only_error: has_convention(function).then(|| exits::only_error(function)).flatten(),
             ..summary.body
         }
@@ -58,6 +62,9 @@ pub fn read(reading: &Reading) -> (Vec<CallFacts>, Vec<Call>) {
             && !call.traits().any(Traits::ALWAYS_INLINE)
             && call.allows_inlining(),
         is_only_use: callee.is_linked_copy() && callee.users().nth(1).is_none(),
+        passes_float_constant: call
+            .arguments()
+            .any(|it| it.is_constant() && matches!(it.type_of().shape(), Shape::Other)),
         is_tested: call.users().next().is_some() && !call.traits().any(Traits::MUST_TAIL),
     });
     (facts.collect(), known.iter().map(|each| each.0).collect())

@@ -40,6 +40,8 @@ struct Reader {
     refops: Refops,
     addresses: Addresses,
     values: FxHashMap<Value, Val>,
+    /// The operands of the function's refops.
+    meminfos: FxHashSet<Value>,
     /// A counted object lies on the stack.
     on_stack: bool,
 }
@@ -47,7 +49,10 @@ struct Reader {
 /// `blocks` are reachable, and each has a decref.
 pub fn read(function: ir::Function, blocks: impl Iterator<Item = ir::Block>) -> Timelines {
     let (addresses, values) = Default::default();
-    let mut reader = Reader { refops: Refops::new(function), addresses, values, on_stack: false };
+    let refops = Refops::new(function);
+    let counting = function.calls().filter(|&call| refops.of(call).is_some());
+    let meminfos = counting.map(|refop| refop.operand(0)).collect();
+    let mut reader = Reader { refops, addresses, values, meminfos, on_stack: false };
     let mut found = Timelines::default();
     for block in blocks {
         let end = block.end();
@@ -95,7 +100,9 @@ impl Reader {
             Opcode::Fence => return Some(Step::Call),
             _ => return None,
         };
-        match inst.synchronises() {
+        // A read of a count, as by `get_refcount`, must see the decrefs that it sees on stock.
+        let reads_count = inst.type_of().is_integer(64) && self.meminfos.contains(&address);
+        match inst.synchronises() || reads_count {
             true => Some(Step::Call),
             false => self.may_be_in_object(address).then_some(Step::Use),
         }

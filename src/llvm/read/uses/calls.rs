@@ -105,8 +105,14 @@ fn is_free(call: Call) -> bool {
         && !call.traits().any(Traits::MUST_TAIL)
 }
 
+/// Whether a vector of addresses is only gathered from or scattered to, perhaps at a further offset.
+pub fn serves_lanes(addresses: Value) -> bool {
+    let is_offset = |user: Value| user.opcode() == Opcode::Gep && user.users().all(is_lane_access);
+    addresses.users().all(|user| is_lane_access(user) || is_offset(user))
+}
+
 /// Whether this is a gather or a scatter of numbers.
-pub fn is_lane_access(user: Value) -> bool {
+fn is_lane_access(user: Value) -> bool {
     user.as_plain_call().is_some_and(|call| {
         let numbers = match call.callee().name() {
             name if name.starts_with(b"llvm.masked.gather.") => call.type_of(),

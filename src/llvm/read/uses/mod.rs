@@ -5,7 +5,7 @@ mod overlaps;
 mod places;
 
 use super::Known;
-use super::addresses::Addresses;
+use super::addresses::{Address, Addresses};
 use super::cfg::Cfg;
 use super::effects::has_convention;
 use super::pointers::{Pointers, is_copy};
@@ -187,7 +187,7 @@ impl Reader<'_> {
             }
             (IntToPtr, _) if inst.type_of().is_pointer() => self.derive(inst, 0..1),
             (opcode, _) if keeps_address(opcode) => self.derive(inst, 0..2),
-            (Gep, _) if !inst.type_of().is_pointer() && inst.users().all(calls::is_lane_access) => {
+            (Gep, _) if !inst.type_of().is_pointer() && calls::serves_lanes(*inst) => {
                 self.lose_integers(inst)?;
                 self.use_all(inst.operand(0), Usage::Inspect)
             }
@@ -241,9 +241,17 @@ impl Reader<'_> {
         Ok(true)
     }
 
+    /// The editor has a fallback's data fetched from its header or, if it failed, from the buffer.
+    fn fallback_field(&self, pointer: Value) -> Option<Address> {
+        let field = self.addresses.of(pointer.of_kind(Opcode::Select)?.operand(2));
+        let &at = self.allocators.get(&field.base)?;
+        (self.found.uses.allocations[at].kind == Kind::Fallback).then_some(field)
+    }
+
     fn read_load(&mut self, load: Instruction) -> Read {
         let address = self.addresses.of(load.operand(0));
-        if address.offset == layout::MEMINFO_DATA && self.fetch_data(load, address.base)? {
+        let field = self.fallback_field(load.operand(0)).unwrap_or(address);
+        if field.offset == layout::MEMINFO_DATA && self.fetch_data(load, field.base)? {
             return Ok(());
         }
         self.use_all(load.operand(0), Usage::Inspect)?;
