@@ -12,13 +12,16 @@ use crate::model::{Block, OverBudget, all};
 
 impl Rules<'_, '_> {
     pub(super) fn diamonds(&mut self, count: &mut usize) -> Result<(), OverBudget> {
-        let nearest = self.nearest_decrefs();
+        let (nearest, may_leave) = (self.nearest_decrefs(), self.may_leave());
         for at in 0..self.increfs.len() {
             let incref = self.increfs[at];
             // The tail is the only block with a decref that the head reaches first.
             let hopeless =
                 |tail| self.decrefs[tail] > 0 && self.first_decref(tail, incref.value).is_none();
-            if self.decrefs[incref.block] > 0 || nearest[incref.block].is_none_or(hopeless) {
+            if self.decrefs[incref.block] > 0
+                || may_leave[incref.block]
+                || nearest[incref.block].is_none_or(hopeless)
+            {
                 continue;
             }
             if let Some(decref) = self.only_way_on(incref)?
@@ -28,6 +31,20 @@ impl Rules<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether each block reaches an exit without a decref, so that none post-dominates it.
+    fn may_leave(&mut self) -> Vec<bool> {
+        let mut leaves = vec![false; self.function.blocks.len()];
+        let is_exit = |&block: &Block| self.function.successors.of(block).is_empty();
+        self.stack.clear();
+        self.stack.extend(all::<Block>(leaves.len()).filter(is_exit));
+        while let Some(block) = self.stack.pop() {
+            if self.decrefs[block] == 0 && !std::mem::replace(&mut leaves[block], true) {
+                self.stack.extend(self.predecessors.of(block));
+            }
+        }
+        leaves
     }
 
     /// For each block, a block with a decref that it reaches through no other such block.
