@@ -15,6 +15,8 @@ MODULES = (
     "refop_pruning nrt_refct nrt obj_lifetime try_except exceptions generators struct_ref "
     "ctypes cffi record_dtype recarray_usecases "
     "jitclasses typedlist listobject dictobject setobject gil object_mode looplifting withlifting "
+    "unsafe_intrinsics codegen vectorization optimisation_pipelines fastmath comprehension "
+    "array_constants ndarray_subclasses recursion cfunc function_type dispatcher dyn_array "
     "debuginfo dicts lists sets unicode caching npyufunc.caching npyufunc.gufunc npyufunc.dufunc "
     "npyufunc.ufunc npyufunc.ufuncbuilding npyufunc.vectorize_decor npyufunc.update_inplace "
     "npyufunc.parallel_ufunc_issues parfors_caching unicode_array linalg parfors ufuncs"
