@@ -40,17 +40,22 @@ fn delays(steps: &[Step], subpasses: u32) -> Vec<(usize, usize)> {
         if subpasses & subpass::PER_BLOCK != 0 { partners(steps) } else { FxHashMap::default() };
     // Of the steps that are no decref: the last before a barrier, and the last before a call too.
     let (mut farthest, mut nearest) = (None, None);
+    // The last incref before a call. It may be of an alias, whose object a pair that stays could free.
+    let mut last_incref = None;
     let mut delays = Vec::new();
     for (at, step) in steps.iter().enumerate().rev() {
         match *step {
-            Step::Barrier => (farthest, nearest) = (None, None),
-            Step::Call => (farthest, nearest) = (farthest.or(Some(at)), None),
+            Step::Barrier => (farthest, nearest, last_incref) = (None, None, None),
+            Step::Call => (farthest, nearest, last_incref) = (farthest.or(Some(at)), None, None),
             Step::Use | Step::Incref(_) => {
+                last_incref = last_incref.or((*step != Step::Use).then_some(at));
                 (farthest, nearest) = (farthest.or(Some(at)), nearest.or(Some(at)))
             }
             Step::Decref { stale, .. } => {
                 let after = match partners.get(&at) {
-                    Some(&incref) => farthest.min(Some(incref)).filter(|&after| after > at),
+                    Some(&incref) => {
+                        farthest.min(last_incref.max(Some(incref))).filter(|&after| after > at)
+                    }
                     None if has_incref || stale == StaleUse::InBlock => farthest,
                     None if stale == StaleUse::Beyond => None,
                     None => nearest,
@@ -103,6 +108,8 @@ mod tests {
         let steps = [Incref(P), decref(P), Use, Incref(P), Call];
         assert_eq!(delays(&steps, subpass::ALL), [(1, 3)]);
         assert_eq!(delays(&steps, 0), [(1, 4)]);
+        let aliases = [Incref(P), Call, decref(P), Incref(Val(2)), Call, Incref(Val(3))];
+        assert_eq!(delays(&aliases, subpass::ALL), [(2, 3)]);
     }
 
     #[test]

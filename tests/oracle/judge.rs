@@ -310,7 +310,7 @@ fn compare(before: &Run, after: &Run, most_allocations: usize) -> Option<Kind> {
 
 /// An object that leaked after an error is now freed. A pointer to its data that holds no reference
 /// no longer leads there, so what the caller can reach is not compared.
-fn only_frees_leaks(before: &Run, after: &Run) -> bool {
+pub fn only_frees_leaks(before: &Run, after: &Run) -> bool {
     let mut counts = before.remains.objects.iter().zip(&after.remains.objects);
     before.error_exit
         && (before.result, before.effects) == (after.result, after.effects)

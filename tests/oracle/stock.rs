@@ -3,15 +3,16 @@
 //! Numba may release a value just before it uses its memory, and the C++ hides that by moving
 //! decrefs to the end of their block. So a run that is faulty as written can be right on stock.
 //! Every run that is right after one pruning by the C++ must be right, with the same result, after
-//! one of ours. There are three exceptions, which are counted:
+//! one of ours. There are four exceptions, which are counted:
 //!
 //! - The C++ leaks a reference in that run, which may live on it.
 //! - Wild code increfs and decrefs an object that is already dead, and the C++ deletes that pair.
 //!   We keep a pair that has a release inside, for the runs in which the object is alive.
 //! - Wild code is right as written, but only as its inputs alias: `Code::Wild` excuses that too.
+//! - Wild code returns an error, and all that differs is an object that the C++ no longer leaks.
 
 use crate::execute::{Function, Input, Machine, Program, Run, World, describe, lower};
-use crate::judge::{Code, FUEL, Fault, Kind, Step, Tally, Trial};
+use crate::judge::{Code, FUEL, Fault, Kind, Step, Tally, Trial, only_frees_leaks};
 use crate::llvm::Module;
 use refprune::{Mode, Options};
 
@@ -68,7 +69,9 @@ pub fn judge(
                 continue;
             }
             let apart = Input { world: World::Apart, ..input };
-            if trial.code == Code::Wild && !rescued && run(&unpruned, apart, FUEL).stop.is_some() {
+            let aliases = !rescued && run(&unpruned, apart, FUEL).stop.is_some();
+            let leaks_more = pruned.stop.is_none() && only_frees_leaks(&pruned, &reference);
+            if trial.code == Code::Wild && (aliases || leaks_more) {
                 tally.excused += 1;
                 continue;
             }
