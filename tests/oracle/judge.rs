@@ -178,7 +178,8 @@ impl<'o> Trial<'o> {
                     functions.iter().map(|(_, cases)| cases.len()).sum::<usize>();
                 break;
             }
-            let program = lower(module);
+            // The caller stays the same, even if LLVM has deleted the last random number.
+            let program = Program { seeds: original.seeds, ..lower(module) };
             let before = std::mem::replace(&mut refops, program.refops());
             if prunes {
                 tally.removed += before as isize - refops as isize;

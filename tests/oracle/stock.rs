@@ -9,7 +9,7 @@
 //! - Wild code increfs and decrefs an object that is already dead, and the C++ deletes that pair.
 //!   We keep a pair that has a release inside, for the runs in which the object is alive.
 //! - Wild code is right as written, but only as its inputs alias: `Code::Wild` excuses that too.
-//! - Wild code returns an error, and all that differs is an object that the C++ no longer leaks.
+//! - Wild code returns an error, and all that differs is an object that only one of us leaks.
 
 use crate::execute::{Function, Input, Machine, Program, Run, World, describe, lower};
 use crate::judge::{Code, FUEL, Fault, Kind, Step, Tally, Trial, only_frees_leaks};
@@ -64,14 +64,19 @@ pub fn judge(
                 tally.rescued_by_leak += 1;
                 continue;
             }
-            if only_delayed.as_ref().is_some_and(|code| run(code, input, FUEL).stop.is_some()) {
+            // Where its delays alone would rescue the run too, the dead incref shows the case.
+            let increfs_the_dead = trial.code == Code::Wild && rescued && pruned.stopped_at_incref;
+            if increfs_the_dead
+                || only_delayed.as_ref().is_some_and(|code| run(code, input, FUEL).stop.is_some())
+            {
                 tally.rescued_by_deletion += 1;
                 continue;
             }
             let apart = Input { world: World::Apart, ..input };
             let aliases = !rescued && run(&unpruned, apart, FUEL).stop.is_some();
-            let leaks_more = pruned.stop.is_none() && only_frees_leaks(&pruned, &reference);
-            if trial.code == Code::Wild && (aliases || leaks_more) {
+            let one_leaks = pruned.stop.is_none()
+                && (only_frees_leaks(&pruned, &reference) || only_frees_leaks(&reference, &pruned));
+            if trial.code == Code::Wild && (aliases || one_leaks) {
                 tally.excused += 1;
                 continue;
             }

@@ -156,7 +156,7 @@ pub struct Function {
 pub struct Program {
     pub functions: Vec<Function>,
     /// It uses random numbers. The pass `seed` then assumes that the caller holds the arguments.
-    seeds: bool,
+    pub seeds: bool,
 }
 
 impl Program {
@@ -177,6 +177,7 @@ pub struct Run {
     pub remains: Remains,
     /// Whether another thread emptied containers, so that the result depends on when it did.
     pub raced: bool,
+    pub stopped_at_incref: bool,
     /// The arrays that it put on the heap.
     pub allocations: usize,
     /// Refops on null are not counted: they touch no memory.
@@ -277,7 +278,8 @@ impl Machine {
             match function.ops[next - 1] {
                 Op::Incref(value) => {
                     self.run.increfs += usize::from(r[value as usize] != 0);
-                    self.heap.incref(r[value as usize])?;
+                    let done = self.heap.incref(r[value as usize]);
+                    done.inspect_err(|_| self.run.stopped_at_incref = true)?;
                 }
                 Op::Decref(value) => {
                     self.run.decrefs += usize::from(r[value as usize] != 0);
