@@ -1,6 +1,7 @@
 """A recursion that fits the stack on stock must still fit when it calls a large helper."""
 
 import threading
+
 import numpy as np
 from numba import njit
 
