@@ -149,3 +149,11 @@ def test_a_monte_carlo_loop_keeps_its_gain_in_flow(tmp_path):
     stock, ours = (json.loads(run_alone(side, tmp_path, *command)) for side in ("stock", "flow"))
     assert ours["checksum"] == stock["checksum"]
     assert ours["refops"] <= stock["refops"] / 100
+
+
+def test_cleanup_adds_no_refop_to_a_normal_path(tmp_path):
+    """This program's exits release different arrays, whose decrefs LLVM would merge."""
+    command = [BENCH / "measure.py", "--count", BENCH / "ordinary/kalman.py"]
+    sides = ("flow", "flow-cleanup")
+    cleaned, leaking = (json.loads(run_alone(side, tmp_path, *command)) for side in sides)
+    assert cleaned["refops"] <= leaking["refops"]

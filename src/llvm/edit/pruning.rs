@@ -33,7 +33,7 @@ pub fn apply(
         let graph = &Graph::new(function);
         freeze_conditions(function, handles, plan.paybacks.iter().map(|each| each.1));
         changed =
-            changed.max(Inserter { llvm, graph, handles, increfs: Increfs::Paybacks }.insert(plan));
+            changed.max(Inserter { llvm, graph, handles, purpose: Purpose::Pruning }.insert(plan));
     }
     for refop in plan.erased() {
         handles.insts[refop].erase();
@@ -70,15 +70,17 @@ pub(super) struct Inserter<'a> {
     pub llvm: ir::Function,
     pub graph: &'a Graph,
     pub handles: &'a Handles,
-    pub increfs: Increfs,
+    pub purpose: Purpose,
 }
 
-/// What an incref on an edge stands for.
+/// The kind of plan that the new refops come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Increfs {
-    Paybacks,
-    /// Each sets a count that never runs out. A call could be cancelled by a later plan.
-    Pins,
+pub(super) enum Purpose {
+    Pruning,
+    /// An incref is a pin: it sets a count that never runs out. A call could be cancelled by a
+    /// later plan. And no decref may be merged with another exit's: the phi of their values would
+    /// join webs, and so keep pairs on the normal paths.
+    Cleanup,
 }
 
 impl Inserter<'_> {
@@ -136,7 +138,7 @@ impl Inserter<'_> {
         let builder = Builder::before(position);
         for &refop in refops {
             let (sample, name, value) = match refop {
-                Op::Incref(value) if self.increfs == Increfs::Pins => {
+                Op::Incref(value) if self.purpose == Purpose::Cleanup => {
                     builder.store(
                         builder.word(numba::layout::ENDLESS_COUNT),
                         self.pointer(&builder, value),
@@ -148,10 +150,13 @@ impl Inserter<'_> {
                 _ => unreachable!("a landing holds refops"),
             };
             let pointer = self.pointer(&builder, value);
-            match self.handles.samples {
+            let call = match self.handles.samples {
                 Some(samples) => builder.call_like(samples[sample], pointer),
                 None => builder.call(self.llvm.module().refop(name), &[pointer]),
             };
+            if self.purpose == Purpose::Cleanup {
+                call.forbid_merging();
+            }
         }
     }
 

@@ -116,6 +116,17 @@ impl Call {
         }
     }
 
+    /// Keeps LLVM from joining it with a like call on another path, and their arguments in a phi.
+    pub fn forbid_merging(self) {
+        const NAME: &str = "nomerge";
+        // SAFETY: it is a call, and the pointer and the length are one string's.
+        unsafe {
+            let kind = LLVMGetEnumAttributeKindForName(NAME.as_ptr().cast(), NAME.len());
+            let attribute = LLVMCreateEnumAttribute(self.function().module().context(), kind, 0);
+            LLVMAddCallSiteAttribute(self.raw(), WHOLE_CALL, attribute)
+        }
+    }
+
     /// Calls `callee` instead, with one more argument. The handle must not be used again.
     pub fn replace_with_longer(self, callee: Function, last: Value) {
         let fits = self.direct_callee().is_some_and(|old| callee.extends(old));
