@@ -75,6 +75,9 @@ pub fn plan(subject: &dyn Subject, plan: &Plan, subpasses: u32) -> Checked<usize
         }
         // The helper only reads them.
         Plan::CopyShapes => Ok(2 * subject.outline().lent_shapes),
+        // A veil equals the number behind it.
+        Plan::Veil => Ok(subject.growth_to_veil()),
+        Plan::Unveil => Ok(0),
         // No call is the worse for staying a call.
         Plan::KeepApart => Ok(0),
         Plan::Clean(plan) if plan.is_empty() => Ok(0),

@@ -13,6 +13,10 @@ pub enum Plan {
     Delay(Vec<Delay>),
     /// Passes copies of all the `lent_shapes`.
     CopyShapes,
+    /// Hides the fragile operands that are exposed.
+    Veil,
+    /// Takes off the needless veils.
+    Unveil,
     Prune(Pruning),
     Split(Halves),
     /// Asks for these generators' states on entry.

@@ -28,6 +28,9 @@ pub trait Subject {
     fn buffer(&self) -> Option<&Offer>;
     /// How many instructions the module gains if one of the allocations in `uses` is placed.
     fn growth_to_place(&self, allocation: usize) -> usize;
+    /// How many instructions it takes to hide its exposed fragile operands.
+    fn growth_to_veil(&self) -> usize;
+    fn has_needless_veil(&self) -> bool;
     fn requests(&self) -> Requests;
     /// Whether it is the output of the pass `recycle`.
     fn recycles(&self) -> bool;
@@ -138,8 +141,10 @@ pub struct Body {
     pub hands_over: bool,
     /// Its result is an object that it makes.
     pub returns_fresh: bool,
-    /// It or a callee converts a float to an integer.
-    pub truncates_floats: bool,
+    /// It or a callee raises one unknown float to the power of another.
+    pub has_power: bool,
+    /// A bit for each parameter that may reach a fragile operand unveiled. The last is for the rest too.
+    pub fragile_parameters: u64,
     /// It always returns this status, which is an error.
     pub only_error: Option<i64>,
 }

@@ -17,6 +17,7 @@ passes! {
     reshape,
     pairing,
     flow,
+    veil,
     cleanup,
     raises,
     recursion,
@@ -25,6 +26,7 @@ passes! {
     lend,
     split,
     temporaries,
+    unveil,
     recycle,
 }
 

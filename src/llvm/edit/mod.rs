@@ -8,6 +8,7 @@ pub mod pruning;
 mod recycle;
 mod seed;
 mod split;
+mod veils;
 
 use super::ir::{self, Builder};
 use super::read::{Reading, shapes};
@@ -48,6 +49,8 @@ impl Editor {
             Plan::Lend(loans) => return self.rename(function, &loans.borrowed),
             Plan::Delay(delays) => delay(&reading, delays),
             Plan::CopyShapes => copy_shapes(function),
+            Plan::Veil => veils::veil(function, reading.fragile()),
+            Plan::Unveil => veils::unveil(function),
             Plan::Prune(plan) => {
                 let counts = reading.counts().expect(CHECKED);
                 pruning::apply(function, &counts.function, &counts.handles, plan)

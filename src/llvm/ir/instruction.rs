@@ -49,6 +49,7 @@ opcodes! {
     Fence = LLVMFence, AtomicRmw = LLVMAtomicRMW, CmpXchg = LLVMAtomicCmpXchg,
     Phi = LLVMPHI, Select = LLVMSelect, Freeze = LLVMFreeze, BitCast = LLVMBitCast,
     PtrToInt = LLVMPtrToInt, IntToPtr = LLVMIntToPtr, FpToSi = LLVMFPToSI, FpToUi = LLVMFPToUI,
+    SiToFp = LLVMSIToFP, UiToFp = LLVMUIToFP,
     InsertValue = LLVMInsertValue, ExtractValue = LLVMExtractValue,
     ICmp = LLVMICmp, Add = LLVMAdd, Sub = LLVMSub, And = LLVMAnd, Or = LLVMOr, Xor = LLVMXor,
 }

@@ -14,6 +14,7 @@ mod call;
 mod function;
 mod instruction;
 mod module;
+mod numbers;
 mod reporting;
 mod types;
 mod value;

@@ -31,14 +31,19 @@ impl Reading<'_> {
             is_one_block: function.blocks().nth(1).is_none(),
             can_be_inlined: has_convention(function) && function.can_be_inlined(),
             hands_over,
-            truncates_floats: self.known_calls().any(|each| each.2.truncates_floats)
-                || function
-                    .instructions()
-                    .any(|it| matches!(it.opcode(), Opcode::FpToSi | Opcode::FpToUi)),
+            has_power: self.known_calls().any(|each| each.2.has_power)
+                || function.calls().any(is_unknown_power),
+            fragile_parameters: self.fragile().parameters,
             only_error: has_convention(function).then(|| exits::only_error(function)).flatten(),
             ..summary.body
         }
     }
+}
+
+fn is_unknown_power(call: Call) -> bool {
+    let callee = call.callee();
+    (matches!(callee.name(), b"pow" | b"powf") || callee.name().starts_with(b"llvm.pow."))
+        && !call.arguments().any(|it| it.is_constant())
 }
 
 /// The callee is called with its own type, and is not passed as an argument too.

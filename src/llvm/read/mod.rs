@@ -7,6 +7,7 @@ pub mod cfg;
 pub mod counts;
 pub mod effects;
 mod exits;
+pub mod fragile;
 mod layouts;
 mod needed_leaks;
 mod pointers;
@@ -30,6 +31,7 @@ use crate::numba::{RESHAPER, allocators, convention, symbols};
 use cfg::Cfg;
 use counts::{Counted, Counts};
 use effects::has_convention;
+use fragile::Fragile;
 use refops::{Refop, Refops};
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
@@ -52,6 +54,8 @@ pub struct Known {
     pub buffers: FxHashMap<ir::Function, Offer>,
     /// Whether no error path of the module may be cleaned up.
     pub needs_leaks: OnceCell<bool>,
+    /// Whether any of its functions has `fastmath` arithmetic.
+    pub assumes_finite: OnceCell<bool>,
 }
 
 impl Known {
@@ -88,6 +92,7 @@ pub struct Reading<'a> {
     survey: OnceCell<Survey>,
     counts: OnceCell<Result<Counts, TooLarge>>,
     timelines: OnceCell<Timelines>,
+    fragile: OnceCell<Fragile>,
     branches: OnceCell<(Branches, Cfg)>,
     calls: OnceCell<(Vec<CallFacts>, Vec<Call>)>,
     lender: OnceCell<Result<(Lender, Vec<Call>), TooLarge>>,
@@ -113,6 +118,7 @@ impl<'a> Reading<'a> {
         Reading {
             function,
             known,
+            fragile: OnceCell::new(),
             uses: OnceCell::new(),
             unwinding: OnceCell::new(),
             survey,
@@ -186,6 +192,10 @@ impl<'a> Reading<'a> {
         self.uses.get_or_init(|| uses::read(self.function, self.known)).as_ref().map_err(|&why| why)
     }
 
+    pub fn fragile(&self) -> &Fragile {
+        self.fragile.get_or_init(|| fragile::read(self))
+    }
+
     pub fn counts(&self) -> Result<&Counts, TooLarge> {
         let read = || counts::read(self.function, &self.known.summaries, Counted::WithRefops);
         self.counts.get_or_init(read).as_ref().map_err(|&why| why)
@@ -257,6 +267,20 @@ impl Subject for Reading<'_> {
     fn may_lend_or_borrow(&self) -> bool {
         self.known.holders.get(&self.function).is_some_and(|it| !it.parameters.is_empty())
             || self.callees().any(|callee| calls::is_borrower(callee, self.known))
+    }
+
+    fn growth_to_veil(&self) -> usize {
+        // A float's veil is an operation between two casts.
+        const FOR_AN_OPERAND: usize = 3;
+        const FOR_A_ZERO: usize = 4;
+        match self.fragile().exposed.len() {
+            0 => 0,
+            operands => FOR_AN_OPERAND * operands + FOR_A_ZERO,
+        }
+    }
+
+    fn has_needless_veil(&self) -> bool {
+        !fragile::needless_veils(self.function).is_empty()
     }
 
     fn requests(&self) -> Requests {

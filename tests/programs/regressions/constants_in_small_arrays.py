@@ -1,0 +1,27 @@
+"""The heap hides these constants from LLVM, which would fold them to poison."""
+
+import numpy as np
+from numba import njit
+
+
+@njit
+def wrapped_colour(shade):
+    colour = (np.array([1.2, 0.5, 0.25]) * 250.0).astype(np.uint8)
+    return colour[0] + colour[1] + colour[2] + shade
+
+
+@njit
+def rotated(x, by):
+    return (x << by) | (x >> (np.uint64(64) - by))
+
+
+@njit
+def mixed(x):
+    total = np.uint64(0)
+    for by in np.arange(3).astype(np.uint64) * np.uint64(8):
+        total += rotated(x, by)
+    return total
+
+
+assert wrapped_colour(1) == 44 + 125 + 62 + 1, wrapped_colour(1)
+assert mixed(np.uint64(5)) == 5 + (5 << 8) + (5 << 16), mixed(np.uint64(5))

@@ -1,0 +1,23 @@
+"""A helper's power is the same to the last digit, whether its exponent is a constant or not."""
+
+import numpy as np
+from numba import njit
+
+
+@njit
+def powers(x, exponent):
+    """Too large for stock to inline."""
+    bases = np.array([x, x + 1.0, x + 2.0])
+    return np.cumsum(bases**exponent) / np.arange(1, 4)
+
+
+@njit
+def roots(values):
+    result = np.empty(len(values))
+    for i, x in enumerate(values):
+        result[i] = powers(x, 0.5)[0]
+    return result
+
+
+values = np.random.default_rng(0).random(20_000)
+assert roots(values).tolist() == [powers(x, 0.5)[0] for x in values]
