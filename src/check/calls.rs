@@ -61,7 +61,6 @@ mod tests {
             is_only_use: false,
             buffers: 0,
             is_tested: true,
-            passes_float_constant: false,
         }
     }
 

@@ -51,6 +51,11 @@ bool shim_may_shift_too_far(Instruction *each) {
                                 .uge(each->getType()->getScalarSizeInBits());
 }
 
+bool shim_has_known_ones(Value *number, Instruction *at) {
+  return number->getType()->isIntOrIntVectorTy() &&
+         !computeKnownBits(number, at->getDataLayout()).One.isZero();
+}
+
 // As `isnan`, `isinf` and `isfinite` do, where `fastmath` is off.
 bool shim_tests_finiteness(Instruction *each) {
   if (match(each, m_Intrinsic<Intrinsic::is_fpclass>()))

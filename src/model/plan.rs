@@ -13,6 +13,8 @@ pub enum Plan {
     Delay(Vec<Delay>),
     /// Passes copies of all the `lent_shapes`.
     CopyShapes,
+    /// Drops the guarantees that no number overflows or is infinite.
+    Relax,
     /// Hides the fragile operands that are exposed.
     Veil,
     /// Takes off the needless veils.

@@ -28,6 +28,8 @@ pub trait Subject {
     fn buffer(&self) -> Option<&Offer>;
     /// How many instructions the module gains if one of the allocations in `uses` is placed.
     fn growth_to_place(&self, allocation: usize) -> usize;
+    /// Whether it is a copy with guarantees, which LLVM may make more of here than on stock.
+    fn has_risky_guarantees(&self) -> bool;
     /// How many instructions it takes to hide its exposed fragile operands.
     fn growth_to_veil(&self) -> usize;
     fn has_needless_veil(&self) -> bool;
@@ -119,7 +121,6 @@ pub struct CallFacts {
     pub buffers: u64,
     /// Its status is used, and a constant could stand in for that.
     pub is_tested: bool,
-    pub passes_float_constant: bool,
 }
 
 impl CallFacts {
@@ -141,8 +142,6 @@ pub struct Body {
     pub hands_over: bool,
     /// Its result is an object that it makes.
     pub returns_fresh: bool,
-    /// It or a callee raises one unknown float to the power of another.
-    pub has_power: bool,
     /// A bit for each parameter that may reach a fragile operand unveiled. The last is for the rest too.
     pub fragile_parameters: u64,
     /// It always returns this status, which is an error.

@@ -47,8 +47,6 @@ fn plan(input: &Input) -> Result<Plan, Reason> {
     let has_room = stack.room() > 0;
     let wanted = calls.iter().enumerate().filter_map(|(index, call)| {
         let limits = match () {
-            // LLVM would turn `x ** 0.5` into a square root, whose last digit may differ.
-            _ if call.callee.has_power && call.passes_float_constant => return None,
             _ if call.callee.hands_over && stack.may_recurse => &HANDS_OVER_TO_RECURSION,
             _ if call.callee.hands_over => &HANDS_OVER,
             _ if call.callee.returns_fresh && has_room => &RETURNS_FRESH,

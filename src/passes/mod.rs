@@ -12,6 +12,7 @@ macro_rules! passes {
 // Within a sweep, they run in this order.
 passes! {
     restore,
+    relax,
     identify,
     delay,
     reshape,

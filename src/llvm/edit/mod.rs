@@ -49,6 +49,10 @@ impl Editor {
             Plan::Lend(loans) => return self.rename(function, &loans.borrowed),
             Plan::Delay(delays) => delay(&reading, delays),
             Plan::CopyShapes => copy_shapes(function),
+            Plan::Relax => {
+                function.drop_guarantees();
+                Changed::Instructions
+            }
             Plan::Veil => veils::veil(function, reading.fragile()),
             Plan::Unveil => veils::unveil(function),
             Plan::Prune(plan) => {

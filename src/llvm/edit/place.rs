@@ -1,6 +1,7 @@
 //! Gives objects their buffers.
 
 use super::{Editor, buffers};
+use crate::llvm::copies;
 use crate::llvm::frames::{BLOCK_END, FALLBACK};
 use crate::llvm::ir::{self, Builder, Call, Instruction, Predicate, Value};
 use crate::llvm::read::refops::Refops;
@@ -35,6 +36,9 @@ impl Editor {
     ) -> Vec<Buffered> {
         function.calls().for_each(Call::allow_stack_and_null);
         function.instructions().for_each(Instruction::allow_null);
+        // On stock, the heap hides the buffers' numbers from LLVM.
+        function.drop_guarantees();
+        copies::mark_placed(function);
         mark_block_ends(read, plan);
         // The decrefs of a list with a destructor are about to become calls of that.
         let made = plan.homes.iter().map(|home| &read.allocations[home.allocation]);

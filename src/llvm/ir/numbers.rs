@@ -1,6 +1,6 @@
 //! Arithmetic that LLVM may fold to something else than the processor gives, and veils for it.
 
-use super::{Function, Instruction, Type, Value};
+use super::{Call, Function, Instruction, Type, Value};
 
 unsafe extern "C" {
     safe fn shim_is_infinite_or_nan(value: Value) -> bool;
@@ -10,6 +10,10 @@ unsafe extern "C" {
     safe fn shim_assumes_finite(function: Function) -> bool;
     safe fn shim_behind_veil(each: Instruction) -> Option<Value>;
     safe fn shim_erase_with_dead_operands(unused: Instruction);
+    safe fn shim_has_known_ones(number: Value, at: Instruction) -> bool;
+    safe fn shim_has_guarantees(function: Function) -> bool;
+    safe fn shim_drop_guarantees(function: Function);
+    fn shim_is_cheap_to_inline(call: Call) -> bool;
     fn shim_fence(position: Instruction, number: Value) -> Value;
     fn shim_hidden_zero(position: Instruction, of: Type) -> Value;
     fn shim_veil(position: Instruction, number: Value, zero: Value) -> Value;
@@ -44,6 +48,11 @@ impl Instruction {
     /// It is a shift, and LLVM cannot tell that the amount is less than the width.
     pub fn may_shift_too_far(self) -> bool {
         shim_may_shift_too_far(self)
+    }
+
+    /// LLVM knows one of the bits of `number`, an integer, to be 1.
+    pub fn knows_ones_in(self, number: Value) -> bool {
+        shim_has_known_ones(number, self)
     }
 
     /// It asks whether an operand is infinite or NaN, and allows that it may be.
@@ -82,5 +91,24 @@ impl Function {
     /// Some of its arithmetic may assume that no number is infinite or NaN, as under `fastmath`.
     pub fn assumes_finite(self) -> bool {
         shim_assumes_finite(self)
+    }
+
+    /// It has flags by which an overflow, an infinity or a NaN is undefined. Those on indices and
+    /// counters do not count.
+    pub fn has_guarantees(self) -> bool {
+        shim_has_guarantees(self)
+    }
+
+    pub fn drop_guarantees(self) {
+        shim_drop_guarantees(self)
+    }
+}
+
+impl Call {
+    /// LLVM's own inliner would take it.
+    pub fn is_cheap_to_inline(self) -> bool {
+        // SAFETY: it has a callee with a body.
+        self.direct_callee().is_some_and(|it| !it.is_declaration())
+            && unsafe { shim_is_cheap_to_inline(self) }
     }
 }

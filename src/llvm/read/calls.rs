@@ -6,7 +6,7 @@ use super::effects::has_convention;
 use super::{Known, Reading, exits};
 use crate::analysis::callees::Summary;
 use crate::llvm::copies;
-use crate::llvm::ir::{self, Call, Opcode, Shape, Traits};
+use crate::llvm::ir::{self, Call, Opcode, Traits};
 use crate::model::{Body, Borrower, CallFacts, Lender, Op, TooLarge};
 use crate::numba::convention;
 use rustc_hash::FxHashMap;
@@ -31,19 +31,11 @@ impl Reading<'_> {
             is_one_block: function.blocks().nth(1).is_none(),
             can_be_inlined: has_convention(function) && function.can_be_inlined(),
             hands_over,
-            has_power: self.known_calls().any(|each| each.2.has_power)
-                || function.calls().any(is_unknown_power),
             fragile_parameters: self.fragile().parameters,
             only_error: has_convention(function).then(|| exits::only_error(function)).flatten(),
             ..summary.body
         }
     }
-}
-
-fn is_unknown_power(call: Call) -> bool {
-    let callee = call.callee();
-    (matches!(callee.name(), b"pow" | b"powf") || callee.name().starts_with(b"llvm.pow."))
-        && !call.arguments().any(|it| it.is_constant())
 }
 
 /// The callee is called with its own type, and is not passed as an argument too.
@@ -67,9 +59,6 @@ pub fn read(reading: &Reading) -> (Vec<CallFacts>, Vec<Call>) {
             && !call.traits().any(Traits::ALWAYS_INLINE)
             && call.allows_inlining(),
         is_only_use: callee.is_linked_copy() && callee.users().nth(1).is_none(),
-        passes_float_constant: call
-            .arguments()
-            .any(|it| it.is_constant() && matches!(it.type_of().shape(), Shape::Other)),
         is_tested: call.users().next().is_some() && !call.traits().any(Traits::MUST_TAIL),
     });
     (facts.collect(), known.iter().map(|each| each.0).collect())

@@ -3,7 +3,7 @@
 
 use super::Reading;
 use super::addresses::near_root;
-use crate::llvm::frames;
+use crate::llvm::copies;
 use crate::llvm::ir::{self, Call, Instruction, Opcode, Value};
 
 /// How many values are looked at on the way back from one operand. Past that, it is veiled.
@@ -13,7 +13,7 @@ const CONVENTION_POINTERS: usize = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Cover {
-    /// For a number that is converted to an integer, or is the amount of a shift.
+    /// For a number that is converted to an integer, is the amount of a shift, or is in a power.
     Veil,
     /// For a constant that is infinite or NaN.
     Fence,
@@ -47,6 +47,8 @@ pub fn read(reading: &Reading) -> Fragile {
             operands.push((it, 0));
         } else if it.may_shift_too_far() {
             operands.push((it, 1));
+        } else if it.as_plain_call().is_some_and(is_unknown_power) {
+            operands.extend([(it, 0), (it, 1)]);
         } else if it.tests_finiteness() {
             for (at, number) in (0..2).zip(it.operands()) {
                 if !number.is_constant() && number.opcode() != Opcode::Freeze && is_fast() {
@@ -70,7 +72,7 @@ pub fn read(reading: &Reading) -> Fragile {
     operands.retain(|&(it, at)| it.operand(at).type_of().can_be_veiled());
     let hides_parameters = !operands.is_empty() && may_be_inlined_by_us(reading);
     for (it, at) in operands {
-        match sources(function, it.operand(at)) {
+        match sources(function, it.operand(at), may_be_a_size(it)) {
             Sources::Parameters(some) if some == 0 || !hides_parameters => {
                 fragile.parameters |= some
             }
@@ -80,14 +82,29 @@ pub fn read(reading: &Reading) -> Fragile {
     fragile
 }
 
-/// A helper that has only numbers is inlined just as on stock.
+/// LLVM turns `x ** 0.5` into a square root, whose last digit may differ.
+fn is_unknown_power(call: Call) -> bool {
+    let callee = call.callee();
+    (matches!(callee.name(), b"pow" | b"powf") || callee.name().starts_with(b"llvm.pow."))
+        && call.arguments().filter(|it| !it.is_constant()).count() == 2
+}
+
+/// A size such as `np.arange`'s is an integer on a way through floats, and has to stay in view.
+fn may_be_a_size(user: Instruction) -> bool {
+    match user.opcode() {
+        Opcode::FpToSi => user.type_of().is_integer(64),
+        _ => user.as_plain_call().is_some_and(|it| !is_unknown_power(it)),
+    }
+}
+
+/// A helper that is small, or has only numbers, is inlined just as on stock.
 fn may_be_inlined_by_us(reading: &Reading) -> bool {
     let (function, survey) = (reading.function, reading.survey());
-    function.is_linked_copy()
-        && (takes_objects(function.parameters())
-            || survey.calls_allocator
-            || survey.outline.increfs + survey.outline.decrefs > 0
-            || frames::buffer_bytes(function) > 0)
+    let has_objects = takes_objects(function.parameters())
+        || survey.calls_allocator
+        || survey.outline.increfs + survey.outline.decrefs > 0
+        || copies::was_placed(function);
+    function.is_linked_copy() && has_objects && copies::is_called_on_stock(function)
 }
 
 fn takes_objects(arguments: impl Iterator<Item = Value>) -> bool {
@@ -101,8 +118,7 @@ enum Sources {
     Objects,
 }
 
-fn sources(function: ir::Function, number: Value) -> Sources {
-    // A size such as `np.arange`'s is an integer on a way through floats, and has to stay in view.
+fn sources(function: ir::Function, number: Value, may_be_a_size: bool) -> Sources {
     let (mut pending, mut seen, mut parameters) = (vec![(number, false)], Vec::new(), 0);
     while let Some((value, was_integer)) = pending.pop() {
         if value.is_constant() || value.behind_veil().is_some() || seen.contains(&value) {
@@ -114,7 +130,7 @@ fn sources(function: ir::Function, number: Value) -> Sources {
             Some(other) => Some(other),
             None => {
                 let at = function.parameters().take(64).position(|it| it == value);
-                parameters |= if was_integer { 0 } else { bit(at.unwrap_or(63)) };
+                parameters |= if was_integer && may_be_a_size { 0 } else { bit(at.unwrap_or(63)) };
                 continue;
             }
         };
@@ -140,14 +156,17 @@ fn call_on_numbers(address: Value) -> Option<Instruction> {
 /// The veils of numbers that LLVM cannot know in any case.
 pub fn needless_veils(function: ir::Function) -> Vec<Instruction> {
     let is_needless = |it: &Instruction| {
-        it.behind_veil().is_some_and(|number| is_unknown(number, &mut Vec::new(), &mut 0))
+        it.behind_veil().is_some_and(|number| {
+            is_unknown(number, &mut Vec::new(), &mut 0) && !it.knows_ones_in(number)
+        })
     };
     function.instructions().filter(is_needless).collect()
 }
 
-/// Whether a number depends, on every path, on a parameter or the heap. `steps` bounds the depth.
+/// Whether a number depends, on every path, on the heap. A caller may yet know a parameter.
+/// `steps` bounds the depth.
 fn is_unknown(number: Value, phis: &mut Vec<Value>, steps: &mut usize) -> bool {
-    let Some(it) = number.as_instruction() else { return number.is_argument() };
+    let Some(it) = number.as_instruction() else { return false };
     *steps += 1;
     match it.opcode() {
         _ if *steps > SEARCH || it.operands().count() > SEARCH => false,

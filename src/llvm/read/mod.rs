@@ -269,6 +269,14 @@ impl Subject for Reading<'_> {
             || self.callees().any(|callee| calls::is_borrower(callee, self.known))
     }
 
+    fn has_risky_guarantees(&self) -> bool {
+        let function = self.function;
+        function.is_linked_copy()
+            && has_convention(function)
+            && function.has_guarantees()
+            && copies::is_called_on_stock(function)
+    }
+
     fn growth_to_veil(&self) -> usize {
         // A float's veil is an operation between two casts.
         const FOR_AN_OPERAND: usize = 3;

@@ -1,4 +1,4 @@
-"""Strict code makes or tests for infinities and NaNs, and a `fastmath` helper works on them."""
+"""Under `fastmath` infinities and NaNs are undefined, but on stock these work."""
 
 import numpy as np
 from numba import njit
@@ -31,6 +31,19 @@ def within_limits(x):
     return (x < limits).sum()
 
 
+@njit(fastmath=True)
+def likeliest(x):
+    return np.argmax(np.log(np.array([0.0, 0.4, 0.6])) - (x - np.arange(3.0)) ** 2)
+
+
+@njit(fastmath=True, error_model="numpy")
+def exit_from_box(origin):
+    inverse = 1 / np.array([1.0, 0.0, 0.0])
+    return np.maximum((-1 - origin) * inverse, (1 - origin) * inverse).min()
+
+
+assert likeliest(1.2) == 1
+assert exit_from_box(np.array([-3.0, 0.2, 0.1])) == 4.0
 values = np.array([1.0, np.inf, np.nan])
 got = finite_ones(values, 2.0), missing_ones(values, 2.0), within_limits(5.0)
 assert got == (1, 1, 2), got

@@ -19,5 +19,17 @@ def roots(values):
     return result
 
 
+@njit
+def first_power(x, exponent):
+    return powers(x, exponent)[0]
+
+
+@njit
+def root(x):
+    return first_power(x, 0.5)
+
+
 values = np.random.default_rng(0).random(20_000)
-assert roots(values).tolist() == [powers(x, 0.5)[0] for x in values]
+expected = [powers(x, 0.5)[0] for x in values]
+assert roots(values).tolist() == expected
+assert [root(x) for x in values] == expected
