@@ -76,7 +76,7 @@ pub fn plan(subject: &dyn Subject, plan: &Plan, subpasses: u32) -> Checked<usize
         // The helper only reads them.
         Plan::CopyShapes => Ok(2 * subject.outline().lent_shapes),
         // A flag that is dropped only leaves less undefined.
-        Plan::Relax => Ok(0),
+        Plan::Relax | Plan::Wrap => Ok(0),
         // A veil equals the number behind it.
         Plan::Veil => Ok(subject.growth_to_veil()),
         Plan::Unveil => Ok(0),

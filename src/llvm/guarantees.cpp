@@ -1,4 +1,4 @@
-// What the pass `relax` needs: the flags that it drops, and whether LLVM inlines a call by itself.
+// For `relax` and `wrap`: the flags that they drop, and whether LLVM inlines a call by itself.
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/InlineCost.h"
@@ -40,28 +40,23 @@ static bool chooses(Instruction &each) {
   return isa<FCmpInst, SelectInst, PHINode>(each) || name.contains("min") || name.contains("max");
 }
 
-static SmallVector<Instruction *> with_guarantees(Function *function) {
-  SmallVector<Instruction *> found;
+extern "C" {
+
+void shim_find_guarantees(Function *function, void (*push)(void *, Instruction *), void *list) {
   auto kept = indices(function);
   for (Instruction &each : instructions(function))
     if (isa<FPMathOperator>(each)
             ? each.hasNoInfs() || (each.hasNoNaNs() && !chooses(each))
             : isa<BinaryOperator>(each) && isa<OverflowingBinaryOperator>(each) &&
                   each.hasPoisonGeneratingFlags() && !is_small_step(each) && !kept.count(&each))
-      found.push_back(&each);
-  return found;
+      push(list, &each);
 }
 
-extern "C" {
-
-bool shim_has_guarantees(Function *function) { return !with_guarantees(function).empty(); }
-
-void shim_drop_guarantees(Function *function) {
-  for (Instruction *each : with_guarantees(function))
-    if (isa<FPMathOperator>(each) && chooses(*each))
-      each->setHasNoInfs(false);
-    else
-      each->dropPoisonGeneratingFlags();
+void shim_drop_guarantee(Instruction *each) {
+  if (isa<FPMathOperator>(each) && chooses(*each))
+    each->setHasNoInfs(false);
+  else
+    each->dropPoisonGeneratingFlags();
 }
 
 // At -O3, but with no target's costs. Those are mostly lower, so this errs towards false.

@@ -15,6 +15,8 @@ pub enum Plan {
     CopyShapes,
     /// Drops the guarantees that no number overflows or is infinite.
     Relax,
+    /// Drops only the guarantees on integers that come from objects.
+    Wrap,
     /// Hides the fragile operands that are exposed.
     Veil,
     /// Takes off the needless veils.

@@ -30,6 +30,8 @@ pub trait Subject {
     fn growth_to_place(&self, allocation: usize) -> usize;
     /// Whether it is a copy with guarantees, which LLVM may make more of here than on stock.
     fn has_risky_guarantees(&self) -> bool;
+    /// Whether it has guarantees on integers that come from objects.
+    fn has_exposed_guarantees(&self) -> bool;
     /// How many instructions it takes to hide its exposed fragile operands.
     fn growth_to_veil(&self) -> usize;
     fn has_needless_veil(&self) -> bool;

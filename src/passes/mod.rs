@@ -13,6 +13,7 @@ macro_rules! passes {
 passes! {
     restore,
     relax,
+    wrap,
     identify,
     delay,
     reshape,

@@ -11,7 +11,7 @@ mod split;
 mod veils;
 
 use super::ir::{self, Builder};
-use super::read::{Reading, shapes};
+use super::read::{Reading, overflows, shapes};
 use crate::model::{Changed, Delay, Inlining, Plan, When};
 use crate::numba::convention;
 pub use place::Buffered;
@@ -51,6 +51,10 @@ impl Editor {
             Plan::CopyShapes => copy_shapes(function),
             Plan::Relax => {
                 function.drop_guarantees();
+                Changed::Instructions
+            }
+            Plan::Wrap => {
+                overflows::exposed(function).into_iter().for_each(ir::Instruction::drop_guarantee);
                 Changed::Instructions
             }
             Plan::Veil => veils::veil(function, reading.fragile()),

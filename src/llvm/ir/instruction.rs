@@ -52,6 +52,7 @@ opcodes! {
     SiToFp = LLVMSIToFP, UiToFp = LLVMUIToFP,
     InsertValue = LLVMInsertValue, ExtractValue = LLVMExtractValue,
     ICmp = LLVMICmp, Add = LLVMAdd, Sub = LLVMSub, And = LLVMAnd, Or = LLVMOr, Xor = LLVMXor,
+    Mul = LLVMMul, Shl = LLVMShl, AShr = LLVMAShr, SExt = LLVMSExt,
 }
 
 impl Value {

@@ -1,6 +1,7 @@
 //! Arithmetic that LLVM may fold to something else than the processor gives, and veils for it.
 
 use super::{Call, Function, Instruction, Type, Value};
+use libc::c_void;
 
 unsafe extern "C" {
     safe fn shim_is_infinite_or_nan(value: Value) -> bool;
@@ -11,8 +12,8 @@ unsafe extern "C" {
     safe fn shim_behind_veil(each: Instruction) -> Option<Value>;
     safe fn shim_erase_with_dead_operands(unused: Instruction);
     safe fn shim_has_known_ones(number: Value, at: Instruction) -> bool;
-    safe fn shim_has_guarantees(function: Function) -> bool;
-    safe fn shim_drop_guarantees(function: Function);
+    safe fn shim_drop_guarantee(each: Instruction);
+    fn shim_find_guarantees(function: Function, push: *const c_void, list: *mut c_void);
     fn shim_is_cheap_to_inline(call: Call) -> bool;
     fn shim_fence(position: Instruction, number: Value) -> Value;
     fn shim_hidden_zero(position: Instruction, of: Type) -> Value;
@@ -85,6 +86,10 @@ impl Instruction {
     pub fn erase_with_dead_operands(self) {
         shim_erase_with_dead_operands(self)
     }
+
+    pub fn drop_guarantee(self) {
+        shim_drop_guarantee(self)
+    }
 }
 
 impl Function {
@@ -93,14 +98,20 @@ impl Function {
         shim_assumes_finite(self)
     }
 
-    /// It has flags by which an overflow, an infinity or a NaN is undefined. Those on indices and
-    /// counters do not count.
-    pub fn has_guarantees(self) -> bool {
-        shim_has_guarantees(self)
+    /// Its instructions with flags by which an overflow, an infinity or a NaN is undefined. Indices
+    /// and counters do not count.
+    pub fn guarantees(self) -> Vec<Instruction> {
+        extern "C" fn push(list: &mut Vec<Instruction>, each: Instruction) {
+            list.push(each);
+        }
+        let mut list = Vec::new();
+        // SAFETY: the shim hands `list` back to `push` only during this call.
+        unsafe { shim_find_guarantees(self, push as *const c_void, (&raw mut list).cast()) };
+        list
     }
 
     pub fn drop_guarantees(self) {
-        shim_drop_guarantees(self)
+        self.guarantees().into_iter().for_each(Instruction::drop_guarantee)
     }
 }
 

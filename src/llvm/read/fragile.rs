@@ -146,7 +146,7 @@ fn sources(function: ir::Function, number: Value, may_be_a_size: bool) -> Source
 }
 
 /// The call that leaves its result at `address`, if it is given only numbers.
-fn call_on_numbers(address: Value) -> Option<Instruction> {
+pub(super) fn call_on_numbers(address: Value) -> Option<Instruction> {
     let slot = near_root(address).of_kind(Opcode::Alloca)?;
     let mut calls = slot.users().take(SEARCH).filter_map(Value::as_call);
     let call = calls.find(|it| it.direct_callee().is_some_and(|it| !it.is_intrinsic()))?;

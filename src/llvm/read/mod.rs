@@ -10,6 +10,7 @@ mod exits;
 pub mod fragile;
 mod layouts;
 mod needed_leaks;
+pub mod overflows;
 mod pointers;
 pub mod refops;
 pub mod seeding;
@@ -273,8 +274,12 @@ impl Subject for Reading<'_> {
         let function = self.function;
         function.is_linked_copy()
             && has_convention(function)
-            && function.has_guarantees()
+            && !function.guarantees().is_empty()
             && copies::is_called_on_stock(function)
+    }
+
+    fn has_exposed_guarantees(&self) -> bool {
+        !overflows::exposed(self.function).is_empty()
     }
 
     fn growth_to_veil(&self) -> usize {
