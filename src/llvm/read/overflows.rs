@@ -23,10 +23,22 @@ pub fn exposed(function: Function) -> Vec<Instruction> {
     };
     let mut found = function.guarantees();
     found.retain(|it| {
-        matches!(it.opcode(), Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl)
+        may_be_a_hash(*it)
             && is_from_object(it.operands().map(|it| (it, false)).collect(), &mut is_given_one)
     });
     found
+}
+
+/// A product, or a sum with one. Other sums are mostly lengths, which LLVM must go on working out.
+fn may_be_a_hash(it: Instruction) -> bool {
+    is_product(*it)
+        || matches!(it.opcode(), Opcode::Add | Opcode::Sub) && it.operands().any(is_product)
+}
+
+/// A shift by an item's size does not count: it makes a stride.
+fn is_product(number: Value) -> bool {
+    let is_stride = |shift: Instruction| matches!(shift.operand(1).as_integer(), Some(..=4));
+    number.opcode() == Opcode::Mul || number.of_kind(Opcode::Shl).is_some_and(|it| !is_stride(it))
 }
 
 fn is_given_from_object(function: Function, parameter: Value, repeats: bool) -> bool {
