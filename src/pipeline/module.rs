@@ -8,7 +8,7 @@ use crate::llvm::ir::{self, Module};
 use crate::llvm::read::effects::allocates;
 use crate::llvm::read::{Frame, Known, Reading};
 use crate::llvm::recycler::Recycler;
-use crate::model::{Func, Lists, Subject, all};
+use crate::model::{Func, Identity, Lists, Subject, all};
 use crate::options::{Mode, Options};
 use crate::passes::{self, Sweep};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -83,9 +83,12 @@ impl<'a> Run<'a> {
         run.restore(module, &known);
         run.is_last = true;
         for function in module.definitions().collect::<Vec<_>>() {
-            let mut turn = Turn::new(function, &known);
+            let is_unstamped = || copies::identity(function) == Identity::Unstamped;
+            let (was_unstamped, mut turn) = (is_unstamped(), Turn::new(function, &known));
             run.sweep(Sweep::Name, &mut turn);
-            run.is_last &= !(turn.edited && function.is_exported());
+            if was_unstamped && !is_unstamped() {
+                run.is_last = false;
+            }
             if turn.reading.is_none() {
                 function.erase_if_dead();
             }
