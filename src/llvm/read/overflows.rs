@@ -9,6 +9,8 @@ use rustc_hash::FxHashMap;
 /// How many values are looked at on the way back from one number. The arithmetic that is nearer to
 /// an object wraps, which leaves LLVM little to know further on.
 const SEARCH: usize = 32;
+/// How many sums deep the squares are looked for.
+const SQUARES_DEPTH: usize = 4;
 /// A later parameter is taken to come from an object.
 const PARAMETERS: usize = 256;
 
@@ -24,6 +26,7 @@ pub fn exposed(function: Function) -> Vec<Instruction> {
     let mut found = function.guarantees();
     found.retain(|it| {
         may_be_a_hash(*it)
+            && !is_sum_of_squares(**it, SQUARES_DEPTH)
             && is_from_object(it.operands().map(|it| (it, false)).collect(), &mut is_given_one)
     });
     found
@@ -33,6 +36,14 @@ pub fn exposed(function: Function) -> Vec<Instruction> {
 fn may_be_a_hash(it: Instruction) -> bool {
     is_product(*it)
         || matches!(it.opcode(), Opcode::Add | Opcode::Sub) && it.operands().any(is_product)
+}
+
+/// Stock too knows that this is not negative, whatever is squared.
+fn is_sum_of_squares(number: Value, depth: usize) -> bool {
+    let of_squares = |sum: Instruction| sum.operands().all(|it| is_sum_of_squares(it, depth - 1));
+    matches!(number.as_integer(), Some(0..))
+        || number.of_kind(Opcode::Mul).is_some_and(|it| it.operand(0) == it.operand(1))
+        || depth > 0 && number.of_kind(Opcode::Add).is_some_and(of_squares)
 }
 
 /// A shift by an item's size does not count: it makes a stride.

@@ -72,6 +72,17 @@ def slot_of_first(keys):
     return spread(keys[0] & 0xFFFFFFFF) % 1009
 
 
+@njit
+def square(x):
+    return x * x
+
+
+@njit
+def rho_step(state):
+    """So does a square's."""
+    return (square(state[0]) + 1) % 4294967291
+
+
 numbers = [digits(i * 7919, np.int64).tolist() for i in range(20)]
 expected = [wrapped(polynomial.py_func(each)) % 13 for each in numbers]
 assert buckets(20, np.int64) == expected
@@ -79,3 +90,4 @@ assert buckets(20, np.uint8) == expected
 assert scrambled_digits(20) == [wrapped(scramble.py_func(each[0])) % 13 for each in numbers]
 assert second_throws(8) == [4, 1, 0, 3, 2, 5, 4, 1]
 assert slot_of_first(np.array([4_000_000_000])) == 4_000_000_000 * 2654435761 % 1009
+assert rho_step(np.array([4_000_000_007])) == (4_000_000_007**2 + 1) % 4294967291
