@@ -18,6 +18,7 @@ mod numba;
 mod options;
 mod passes;
 mod pipeline;
+mod rewrite;
 
 pub use abi::{PRUNESTATS, prune_function, prune_module};
 pub use model::{Changed, PruneStats};

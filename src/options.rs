@@ -2,9 +2,13 @@
 
 use crate::guard::warn;
 use crate::model::subpass;
+use crate::numba::release;
 use crate::passes::{self, Modes, Pass};
 use once_cell::sync::Lazy;
 use std::str::FromStr;
+
+/// These rest on the layouts of Numba's objects, or on what its C functions do.
+const NEED_THE_RUNTIME: [&str; 4] = ["reshape", "cleanup", "temporaries", "recycle"];
 
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,6 +128,7 @@ impl Options {
 
     pub(crate) fn enables(&self, pass: &Pass) -> bool {
         (pass.modes == Modes::ClassicAndFlow || self.runs_in_full())
+            && (release::is_known() || !NEED_THE_RUNTIME.contains(&pass.name))
             && !self.skip.names().any(|name| name == pass.name)
     }
 }

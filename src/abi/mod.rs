@@ -3,6 +3,7 @@
 mod host;
 mod plugin;
 mod profile;
+mod python;
 mod stats;
 
 use crate::guard::{print, warn};
@@ -73,6 +74,7 @@ fn job(options: Options) -> Job {
 }
 
 fn options(mode: Mode, subpasses: c_int, subgraph_limit: usize) -> Options {
+    python::look_for_numba();
     Options { subpasses: subpasses as u32, subgraph_limit, ..Options::new(mode) }
 }
 
@@ -182,6 +184,14 @@ pub extern "C" fn refprune_version() -> *const c_char {
 #[unsafe(no_mangle)]
 pub extern "C" fn refprune_mode() -> *const c_char {
     Mode::of_process().name().as_ptr()
+}
+
+/// Whether refprune knows the runtime of the Numba that the process has imported, if it has any.
+/// With another Numba, it keeps to what needs no such knowledge.
+#[unsafe(no_mangle)]
+pub extern "C" fn refprune_knows_numba() -> bool {
+    python::look_for_numba();
+    crate::numba::release::is_known()
 }
 
 /// A word of letters, digits and underscores that differs whenever this process may prune

@@ -6,8 +6,8 @@
 
 use super::owned;
 use crate::model::{
-    Body, Budget, Function, Graph, Held, NULL, Op, Origin, OverBudget, Seeds, Table, Val, Values,
-    WebId, table,
+    Body, Budget, Function, Graph, Held, NULL, Op, Origin, OverBudget, Table, Val, Values, WebId,
+    table,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,8 +25,6 @@ pub enum Claim {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Summary {
     pub releases: bool,
-    /// It also releases if it is the first in its thread to use one of these generators.
-    pub seeds: Seeds,
     /// By parameter.
     pub claims: Vec<Claim>,
     /// The offsets in the result that hold null or a fresh object, to which nothing else points.
@@ -64,10 +62,8 @@ pub fn summarise(
     };
     let increfed_webs = increfed_webs(function);
     let is_increfed = |value: Val| increfed_webs[values.web_id(value)];
-    let releases = function.events.iter().filter(|event| event.op == Op::Release).count();
     Ok(Summary {
-        releases: lowers_counts || releases > function.seeding.len(),
-        seeds: function.generators(),
+        releases: lowers_counts || function.events.iter().any(|event| event.op == Op::Release),
         claims: interface.parameters.iter().map(claim).collect(),
         fresh: fresh_offsets(values, &interface.results),
         references: reference_offsets(values, interface, &lends),
@@ -205,15 +201,13 @@ pub fn increfed_webs(function: &Function) -> Table<WebId, bool> {
 impl Summary {
     /// Whether a caller's model is the same with either.
     pub fn has_effects_of(&self, other: &Summary) -> bool {
-        (self.releases, self.seeds, &self.claims, &self.fresh)
-            == (other.releases, other.seeds, &other.claims, &other.fresh)
+        (self.releases, &self.claims, &self.fresh) == (other.releases, &other.claims, &other.fresh)
     }
 
     /// Widens a guess at a recursive function's summary, and returns whether it changed.
     pub fn absorb(&mut self, found: &Summary) -> bool {
         let before = self.clone();
         self.releases |= found.releases;
-        self.seeds |= found.seeds;
         self.claims.resize(found.claims.len(), Claim::Borrows);
         self.claims.iter_mut().zip(&found.claims).for_each(|(own, &other)| *own = other.max(*own));
         *self != before

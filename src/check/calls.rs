@@ -4,7 +4,7 @@
 //! does. A copy borrows only what every call holds, and is renamed only after its own stamp.
 
 use super::{Checked, Refusal, loans, require};
-use crate::model::{CallFacts, Identity, Inlining, Lender, Loans, Seeds};
+use crate::model::{CallFacts, Identity, Inlining, Lender, Loans};
 
 /// Returns how many instructions the module gains.
 pub fn check_inlining(calls: &[CallFacts], plan: &[Inlining]) -> Checked<usize> {
@@ -33,11 +33,6 @@ pub fn check_lending(lender: &Lender, plan: &Loans) -> Checked {
         require(recursive.all(|call| plan.cover(call, parameter)), refusal)?;
     }
     loans(&lender.function.borrowing(borrowed), &plan.ownership, &plan.held)
-}
-
-/// The request on entry is a release, which only the callers of a seeding function allow for.
-pub fn check_seeding(may_request: Seeds, generators: Seeds) -> Checked {
-    require(generators & !may_request == 0, Refusal::SeedsUnusedGenerator)
 }
 
 pub fn check_identity(found: Identity, needed: Identity) -> Checked {
@@ -87,11 +82,6 @@ mod tests {
         let lender = Lender { function: empty(), offered: Vec::new(), calls: Vec::new() };
         let plan = Loans { borrowed: vec![2], held: Vec::new(), ownership: Default::default() };
         assert_eq!(check_lending(&lender, &plan), Err(Refusal::NotLent { parameter: 2 }));
-    }
-
-    #[test]
-    fn an_unused_generator_is_not_seeded() {
-        assert_eq!(check_seeding(2, 3), Err(Refusal::SeedsUnusedGenerator));
     }
 
     #[test]

@@ -64,22 +64,13 @@ pub fn plan(subject: &dyn Subject, plan: &Plan, subpasses: u32) -> Checked<usize
             let joins = plan.joins.iter().flatten().count();
             split(function(), plan).and(Ok(2 * joins + plan.decrefs.len()))
         }
-        Plan::Seed(generators) => {
-            let own = subject.function().map_or(0, Function::generators);
-            calls::check_seeding(own | subject.requests().of_callees, *generators)?;
-            Ok(10 + 2 * generators.count_ones() as usize)
-        }
         Plan::Place(plan) => {
             homes::check(subject.uses().expect(READ), subject.stack(), subject.buffer(), plan)?;
             Ok(plan.homes.iter().map(|home| subject.growth_to_place(home.allocation)).sum())
         }
         // The helper only reads them.
         Plan::CopyShapes => Ok(2 * subject.outline().lent_shapes),
-        // A flag that is dropped only leaves less undefined.
-        Plan::Relax | Plan::Wrap => Ok(0),
-        // A veil equals the number behind it.
-        Plan::Veil => Ok(subject.growth_to_veil()),
-        Plan::Unveil => Ok(0),
+        Plan::Arithmetic => Ok(0),
         // No call is the worse for staying a call.
         Plan::KeepApart => Ok(0),
         Plan::Clean(plan) if plan.is_empty() => Ok(0),

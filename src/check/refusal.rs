@@ -51,7 +51,6 @@ pub enum Refusal {
     CannotInline { call: usize },
     MaySucceed { call: usize },
     NotLent { parameter: usize },
-    SeedsUnusedGenerator,
     WrongIdentity,
 
     // Rule 9: an object in a buffer is never missed there.
@@ -119,7 +118,6 @@ impl fmt::Display for Refusal {
             CannotInline { call } => write!(out, "call {call} cannot be inlined"),
             MaySucceed { call } => write!(out, "call {call} is taken to fail, but may succeed"),
             NotLent { parameter } => write!(out, "parameter {parameter} is borrowed, but not every call holds it"),
-            SeedsUnusedGenerator => write!(out, "a random generator is seeded that the function does not use"),
             WrongIdentity => write!(out, "the function is stamped twice, or renamed without a stamp"),
             NoRoom { allocation } => write!(out, "allocation {allocation} has no room of its own"),
             LostTrack { value } => write!(out, "{value} may point to an object that it is not claimed to, or to an older one"),

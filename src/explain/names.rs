@@ -1,5 +1,7 @@
 //! Python's name for a symbol that Numba made.
 
+use crate::numba::symbols::Symbol;
+
 pub fn readable(symbol: &[u8]) -> String {
     let symbol = String::from_utf8_lossy(symbol);
     if let Some((owner, callback)) =
@@ -8,9 +10,15 @@ pub fn readable(symbol: &[u8]) -> String {
         return format!("{} ({callback})", readable(owner.as_bytes()));
     }
     let wrapped = symbol.strip_prefix("cfunc.");
-    let Some(parts) = qualified(wrapped.unwrap_or(&symbol)) else { return symbol.into_owned() };
+    let own = Some(wrapped.unwrap_or(&symbol)).filter(|it| it.starts_with("_ZN"));
+    let Some(parsed) = own.and_then(|it| Symbol::parse(it.as_bytes())) else {
+        return symbol.into_owned();
+    };
+    let parts: Vec<_> = parsed.path.iter().map(|part| unescape(part)).collect();
     match &parts[..] {
-        [first, rest @ ..] if first == "cpython" => format!("{} (Python wrapper)", rest.join(".")),
+        [first, rest @ ..] if first == "cpython" && rest.len() > 1 => {
+            format!("{} (Python wrapper)", rest.join("."))
+        }
         _ if wrapped.is_some() => format!("{} (C wrapper)", parts.join(".")),
         _ => parts.join("."),
     }
@@ -18,26 +26,17 @@ pub fn readable(symbol: &[u8]) -> String {
 
 /// By its readable name, whether a function only lets Python or C call another.
 pub fn is_wrapper(name: &str) -> bool {
-    name.ends_with(" wrapper)") || name.starts_with("__gufunc__") || name.starts_with("__ufunc__")
+    name.ends_with(" wrapper)") || name.starts_with("__gufunc__.") || name.starts_with("__ufunc__.")
 }
 
 /// By its readable name, whether Numba wrote a function. The body of a `prange` is the user's.
 pub fn is_numbas(name: &str) -> bool {
-    const PREFIXES: [&str; 6] = ["numba.", ".", "NRT_", "nrt_", "_Dtor.", "__excinfo"];
     let is_callback = name.ends_with("ref)") || name.ends_with("_equal)");
-    let is_routine = PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+    // A user's function has its module before it, with a dot.
+    let starts =
+        if name.contains('.') { ["numba.", ".", "_Dtor."] } else { ["NRT_", "nrt_", "__excinfo"] };
+    let is_routine = starts.iter().any(|start| name.starts_with(start));
     is_wrapper(name) || is_callback || is_routine && !name.contains("__numba_parfor_gufunc")
-}
-
-/// The parts of `_ZN3mod4funcB2v1E...`.
-fn qualified(symbol: &str) -> Option<Vec<String>> {
-    let (mut rest, mut parts) = (symbol.strip_prefix("_ZN")?, Vec::new());
-    while let Some(digits @ 1..) = rest.find(|each: char| !each.is_ascii_digit()) {
-        let (part, after) = rest[digits..].split_at_checked(rest[..digits].parse().ok()?)?;
-        parts.push(unescape(part));
-        rest = after;
-    }
-    (!parts.is_empty()).then_some(parts)
 }
 
 /// Numba writes any byte outside `[A-Za-z0-9_]` as `_xx`, which a plain name may hold as well.

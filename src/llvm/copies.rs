@@ -1,6 +1,6 @@
 //! What the IR records about Numba's linked copies: their stamps, and what they borrow.
 
-use super::ir::{Function, Value};
+use super::ir::Function;
 use super::read::effects::has_convention;
 use crate::model::{Identity, names};
 use crate::numba::{convention, symbols};
@@ -13,8 +13,10 @@ pub const STAMP: &str = "refprune-stamp";
 pub const LENT: &str = "refprune-lent";
 /// On a stamped function: the pass `cleanup` has had its turn.
 const CLEANED: &str = "refprune-cleaned";
-/// On a function that has had temporaries placed, and so may be much smaller than on stock.
-const PLACED: &str = "refprune-placed";
+/// On a function: an exception must leak what it holds, and what its callers do.
+pub const NEEDS_LEAKS: &str = "refprune-needs-leaks";
+/// On a call through a pointer: it draws a random number, and calls no compiled function.
+pub const DRAW: &str = "refprune-draw";
 
 pub fn identity(function: Function) -> Identity {
     match function.attribute(STAMP) {
@@ -51,24 +53,6 @@ pub fn mark_cleaned(function: Function) {
     if function.attribute(STAMP).is_some() {
         function.set_attribute(CLEANED, "");
     }
-}
-
-pub fn mark_placed(function: Function) {
-    function.set_attribute(PLACED, "");
-}
-
-pub fn was_placed(function: Function) -> bool {
-    function.attribute(PLACED).is_some()
-}
-
-/// Whether LLVM would leave a call of this copy on stock, as far as we can tell.
-pub fn is_called_on_stock(copy: Function) -> bool {
-    const MOST_INSTRUCTIONS: usize = 500;
-    const CALLS_ASKED: usize = 4;
-    let mut calls = copy.users().filter_map(Value::as_call).take(CALLS_ASKED);
-    was_placed(copy)
-        || copy.size() > MOST_INSTRUCTIONS
-        || calls.any(|call| call.direct_callee() != Some(copy) || !call.is_cheap_to_inline())
 }
 
 pub fn lent_parameters(function: Function) -> impl Iterator<Item = usize> {

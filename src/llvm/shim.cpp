@@ -25,7 +25,7 @@ uint32_t shim_call_traits(CallBase *call) {
          call->hasFnAttr(Attribute::NoFree) << 2 | call->hasFnAttr(Attribute::NoSync) << 3 |
          call->doesNotReturn() << 4 | call->isMustTailCall() << 5 |
          call->isLifetimeStartOrEnd() << 6 | call->hasFnAttr(Attribute::AlwaysInline) << 7 |
-         call->hasFnAttr(Attribute::Cold) << 8;
+         call->hasFnAttr(Attribute::Cold) << 8 | call->isNoInline() << 10;
 }
 
 bool shim_may_return(CallBase *call, int64_t value) {

@@ -91,9 +91,6 @@ pub struct Move {
     pub from: Val,
 }
 
-/// Some of Numba's random generators, a bit for each.
-pub type Seeds = u8;
-
 #[derive(Clone)]
 pub struct Function {
     pub events: Vec<Event>,
@@ -107,8 +104,6 @@ pub struct Function {
     pub selects: Vec<[Vec<Move>; 2]>,
     /// The edges from which every path returns an error, sorted.
     pub failing: Vec<(Block, Block)>,
-    /// The releases that are so only the first time that a thread uses these generators.
-    pub seeding: Vec<(Inst, Seeds)>,
     /// It has Numba's calling convention.
     pub numba: bool,
     /// A refop can be put on any edge.
@@ -125,15 +120,9 @@ impl Function {
             phis: Vec::new(),
             selects: Vec::new(),
             failing: Vec::new(),
-            seeding: Vec::new(),
             numba: false,
             can_insert: false,
         }
-    }
-
-    /// The generators that it may be the first to use.
-    pub fn generators(&self) -> Seeds {
-        self.seeding.iter().fold(0, |all, &(_, seeds)| all | seeds)
     }
 
     /// The function as it is once its callers hold these arguments.

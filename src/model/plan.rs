@@ -1,8 +1,6 @@
 //! Every change that can be made to the IR.
 
-use super::{
-    Borrower, Cleanup, Halves, Inst, Ownership, Placement, Pruning, Recycling, Seeds, Val,
-};
+use super::{Borrower, Cleanup, Halves, Inst, Ownership, Placement, Pruning, Recycling, Val};
 
 #[derive(Clone, Debug)]
 pub enum Plan {
@@ -13,18 +11,9 @@ pub enum Plan {
     Delay(Vec<Delay>),
     /// Passes copies of all the `lent_shapes`.
     CopyShapes,
-    /// Drops the guarantees that no number overflows or is infinite.
-    Relax,
-    /// Drops only the guarantees on integers that come from objects.
-    Wrap,
-    /// Hides the fragile operands that are exposed.
-    Veil,
-    /// Takes off the needless veils.
-    Unveil,
+    Arithmetic,
     Prune(Pruning),
     Split(Halves),
-    /// Asks for these generators' states on entry.
-    Seed(Seeds),
     Inline(Vec<Inlining>),
     Lend(Loans),
     Place(Placement),

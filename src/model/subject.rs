@@ -1,6 +1,6 @@
 //! The function that a pass works on. It is read in several views, each only if it is asked for.
 
-use super::{Block, Function, Inst, Lists, Offer, Seeds, Stack, TooLarge, Unwinding, Uses, Val};
+use super::{Block, Function, Inst, Lists, Offer, Stack, TooLarge, Unwinding, Uses, Val};
 
 pub trait Subject {
     fn identity(&self) -> Identity;
@@ -22,20 +22,16 @@ pub trait Subject {
     /// Where its pointers go.
     fn uses(&self) -> Result<&Uses, TooLarge>;
     fn stack(&self) -> Stack;
+    /// Whether LLVM may still inline a callee with buffers, for which no room is set aside.
+    fn has_unbudgeted_calls(&self) -> bool;
     /// Whether a copy of it could be given a buffer for its result.
     fn can_take_buffer(&self) -> bool;
     /// If it is such a copy, and has yet to use the buffer: what its callers expect.
     fn buffer(&self) -> Option<&Offer>;
     /// How many instructions the module gains if one of the allocations in `uses` is placed.
     fn growth_to_place(&self, allocation: usize) -> usize;
-    /// Whether it is a copy with guarantees, which LLVM may make more of here than on stock.
-    fn has_risky_guarantees(&self) -> bool;
-    /// Whether it has guarantees on integers that come from objects.
-    fn has_exposed_guarantees(&self) -> bool;
-    /// How many instructions it takes to hide its exposed fragile operands.
-    fn growth_to_veil(&self) -> usize;
-    fn has_needless_veil(&self) -> bool;
-    fn requests(&self) -> Requests;
+    /// Whether it is Numba's function of this module, and LLVM has yet to optimise it there.
+    fn awaits_arithmetic(&self) -> bool;
     /// Whether it is the output of the pass `recycle`.
     fn recycles(&self) -> bool;
     /// Whether its error paths are still as Numba made them, and are ours to change.
@@ -59,13 +55,6 @@ pub struct Outline {
     pub numba: bool,
     /// It is the body that Python calls, and takes no argument of its own.
     pub is_bare_entry: bool,
-}
-
-/// The random generators whose states the pass `seed` has made functions ask for on entry.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Requests {
-    pub own: Seeds,
-    pub of_callees: Seeds,
 }
 
 /// How far a function's name can be trusted to stand for its body.
@@ -119,7 +108,7 @@ pub struct CallFacts {
     pub can_inline: bool,
     /// The callee is a linked copy, and nothing else uses it.
     pub is_only_use: bool,
-    /// The bytes of stack that the callee, with its own callees, has for temporaries.
+    /// The bytes of stack that the callee's buffers would add to the caller's, were it inlined.
     pub buffers: u64,
     /// Its status is used, and a constant could stand in for that.
     pub is_tested: bool,
@@ -144,8 +133,6 @@ pub struct Body {
     pub hands_over: bool,
     /// Its result is an object that it makes.
     pub returns_fresh: bool,
-    /// A bit for each parameter that may reach a fragile operand unveiled. The last is for the rest too.
-    pub fragile_parameters: u64,
     /// It always returns this status, which is an error.
     pub only_error: Option<i64>,
 }

@@ -3,7 +3,7 @@
 //! A function returns an `i32` status. Its first parameter, `%retptr`, is where it stores its
 //! result, and its second, `%excinfo`, where it stores an exception.
 
-use super::symbols;
+use super::symbols::{self, Symbol};
 
 pub const RETPTR: &[u8] = b"retptr";
 pub const EXCINFO: &[u8] = b"excinfo";
@@ -52,7 +52,7 @@ pub fn is_followed_at_call(second_argument: &[u8]) -> bool {
 
 /// A result comes with a reference, except from a generator's `next`: its caller increfs it.
 pub fn lends_result(function: &[u8], parameters: usize) -> bool {
-    symbols::is_generator_step(function, parameters)
+    parameters == 3 && Symbol::parse(function).is_some_and(|it| it.is_generator_step())
 }
 
 /// Whether a function without the convention may take a call without arguments for harmless.

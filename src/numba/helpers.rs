@@ -1,6 +1,5 @@
 //! What the functions of Numba's runtime may do, from the table in `helpers.txt`.
 
-use crate::model::Seeds;
 use once_cell::sync::Lazy;
 use rustc_hash::FxHashMap;
 
@@ -14,8 +13,6 @@ pub enum Helper {
     AllocatesOwner,
     /// The arguments whose type decides whether there are callbacks, as a bit set.
     CallsBack(u32),
-    /// The generator whose state it returns.
-    Seeds(Seeds),
     EntersPython,
     Releases,
 }
@@ -34,7 +31,6 @@ static TABLE: Lazy<FxHashMap<&[u8], Helper>> = Lazy::new(|| {
             "calls-back" => Helper::CallsBack(
                 words.map(|at| Some(1 << at.parse::<u8>().ok()?)).sum::<Option<_>>()?,
             ),
-            "seeds" => Helper::Seeds(1 << words.next()?.parse::<u8>().ok()?),
             "enters-python" => Helper::EntersPython,
             _ => Helper::Releases,
         };
@@ -44,13 +40,7 @@ static TABLE: Lazy<FxHashMap<&[u8], Helper>> = Lazy::new(|| {
 });
 
 pub fn helper(name: &[u8]) -> Option<Helper> {
-    TABLE.get(name).copied()
-}
-
-/// The functions that return these generators' states, in a fixed order.
-pub fn generators(seeds: Seeds) -> impl Iterator<Item = &'static [u8]> {
-    let wanted = (0..Seeds::BITS).map(|bit| 1 << bit).filter(move |bit| seeds & bit != 0);
-    wanted.filter_map(|bit| TABLE.iter().find(|row| *row.1 == Helper::Seeds(bit)).map(|row| *row.0))
+    TABLE.get(name).copied().filter(|_| super::release::is_known())
 }
 
 #[cfg(test)]

@@ -8,7 +8,11 @@ pub const MEMINFO_ALLOCATOR: i64 = 40;
 /// The count is its first word. No program releases this many references.
 pub const ENDLESS_COUNT: u64 = 1 << 62;
 /// An array starts with its `MemInfo`, a parent, a count of items, an item's size and the data.
+pub const ARRAY_ITEM_SIZE: i64 = 24;
 pub const ARRAY_DATA: i64 = 32;
+/// The width of each of a string's fields, or `None` for a pointer: its data, length, kind, whether
+/// it is ASCII, its hash, `MemInfo` and parent.
+pub const STRING: [Option<u32>; 7] = [None, Some(64), Some(32), Some(32), Some(64), None, None];
 /// NumPy's limit.
 pub const MOST_DIMENSIONS: i64 = 64;
 

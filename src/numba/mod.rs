@@ -5,9 +5,10 @@ pub mod convention;
 mod helpers;
 pub mod layout;
 pub mod objects;
+pub mod release;
 pub mod symbols;
 
-pub use helpers::{Helper, generators, helper};
+pub use helpers::{Helper, helper};
 
 pub const INCREF: &[u8] = b"NRT_incref";
 pub const DECREF: &[u8] = b"NRT_decref";
@@ -15,16 +16,6 @@ pub const DECREF: &[u8] = b"NRT_decref";
 pub const RESHAPER: &[u8] = b"numba_attempt_nocopy_reshape";
 /// They give a list or a set new storage. If they return null, it has none.
 pub const RESIZERS: [&[u8]; 2] = [b"NRT_MemInfo_varsize_alloc", b"NRT_MemInfo_varsize_realloc"];
-/// How symbols spell a record, its dtype and its array fields. A record, and a view of such a
-/// field, point into an array and hold no reference to it.
-pub const RECORD_TYPES: [&str; 4] = ["6RecordI", "Record_28", "Record(", "11NestedArrayI"];
-/// How symbols spell the type that lets a class refer to itself. Its destructor then recurses once
-/// for each link of a chain, which may overflow the stack.
-pub const DEFERRED_TYPE: &str = "DeferredType";
-/// How symbols spell the body of a `prange`, in which no array has a `MemInfo`.
-pub const PARALLEL_BODY: &str = "numba_parfor_gufunc";
-/// How they spell the types in which it could keep a view.
-pub const CONTAINER_TYPES: [&str; 5] = ["ListType", "DictType", "list_28", "jitclass", "numba_2e"];
 /// They make a Python object of a record, and of an array.
 pub const BOXERS: [&[u8]; 2] = [b"numba_recreate_record", b"NRT_adapt_ndarray_to_python_acqref"];
 /// How the name begins of each function that turns an exception's arguments into Python objects.

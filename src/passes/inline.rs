@@ -62,13 +62,13 @@ fn plan(input: &Input) -> Result<Plan, Reason> {
     let frequencies = frequency::estimate(input.subject.branches());
     wanted.sort_by(|a, b| frequencies[b.1.block].runs.total_cmp(&frequencies[a.1.block].runs));
 
-    // Each further copy of a callee's buffers takes room from the caller's own temporaries.
-    let (mut growth, mut room, mut plan) = (input.growth, stack.room() / 2, Vec::new());
+    // A callee's further copies leave half of the room to the caller's own temporaries.
+    let (mut growth, mut room, mut plan) = (input.growth, stack.room(), Vec::new());
     for (index, call, limits) in wanted {
-        let buffers = if call.is_only_use { 0 } else { call.buffers };
-        let fits = call.growth() <= growth && buffers <= room;
+        let reserved = if call.is_only_use || call.buffers == 0 { 0 } else { stack.room() / 2 };
+        let fits = call.growth() <= growth && call.buffers + reserved <= room;
         if fits && call.callee.size <= limits.at(call, frequencies[call.block]) {
-            (growth, room) = (growth - call.growth(), room - buffers);
+            (growth, room) = (growth - call.growth(), room - call.buffers);
             let at_once = call.callee.is_one_block && call.callee.size <= AT_ONCE;
             plan.push(Inlining {
                 call: index,

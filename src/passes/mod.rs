@@ -12,23 +12,19 @@ macro_rules! passes {
 // Within a sweep, they run in this order.
 passes! {
     restore,
-    relax,
-    wrap,
     identify,
     delay,
     reshape,
     pairing,
     flow,
-    veil,
     cleanup,
     raises,
-    recursion,
     inline,
-    seed,
+    recursion,
     lend,
     split,
     temporaries,
-    unveil,
+    arithmetic,
     recycle,
 }
 
@@ -62,6 +58,8 @@ pub enum Sweep {
     Finish,
     /// Callees first, once LLVM's own pipeline has run: only then are most allocations in view.
     Place,
+    /// In any order, right before LLVM's own pipeline.
+    Settle,
     /// In any order. No other pass can read its output.
     Recycle,
 }

@@ -1,5 +1,5 @@
-//! Stops LLVM from inlining a callee's temporaries into a function that may recurse. Each level of
-//! the recursion would have a copy of their buffers, and a depth that fits on stock might not.
+//! Stops LLVM from inlining the callees with buffers that the pass `inline` had no room for. The
+//! frame would outgrow its budget, and each level of a recursion would have a copy of the buffers.
 //!
 //! ```text
 //!   walk: helper(x)    ⇒    walk: helper(x) noinline
@@ -13,10 +13,5 @@ pub const PASS: Pass =
     Pass { name: "recursion", sweep: Sweep::Expose, modes: Modes::Flow, plan, then: &[] };
 
 fn plan(input: &Input) -> Result<Plan, Reason> {
-    let stack = input.subject.stack();
-    if stack.may_recurse && stack.below > 0 {
-        Ok(Plan::KeepApart)
-    } else {
-        Err(Reason::NothingToDo)
-    }
+    if input.subject.has_unbudgeted_calls() { Ok(Plan::KeepApart) } else { Err(Reason::NothingToDo) }
 }

@@ -105,6 +105,9 @@ impl<'a> Run<'a> {
                 run.place(&graph, &mut known);
             }
         }
+        for function in module.definitions().collect::<Vec<_>>() {
+            run.sweep(Sweep::Settle, &mut Turn::new(function, &known));
+        }
         (run, known)
     }
 

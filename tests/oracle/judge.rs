@@ -178,8 +178,7 @@ impl<'o> Trial<'o> {
                     functions.iter().map(|(_, cases)| cases.len()).sum::<usize>();
                 break;
             }
-            // The caller stays the same, even if LLVM has deleted the last random number.
-            let program = Program { seeds: original.seeds, ..lower(module) };
+            let program = lower(module);
             let before = std::mem::replace(&mut refops, program.refops());
             if prunes {
                 tally.removed += before as isize - refops as isize;

@@ -49,5 +49,5 @@ def test_effects_are_known():
     plain = ("inert", "counts", "keeps", "allocates", "allocates-owner", "releases")
     plain += ("enters-python",)
     for name, effect, *arguments in ROWS:
-        assert effect in (("calls-back", "seeds") if arguments else plain), name
+        assert effect in (("calls-back",) if arguments else plain), name
         assert all(argument.isdigit() for argument in arguments), name

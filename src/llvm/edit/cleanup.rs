@@ -7,6 +7,9 @@ use crate::model::{Changed, Cleanup, Graph, Op};
 
 pub fn apply(reading: &Reading, plan: &Cleanup) -> Changed {
     copies::mark_cleaned(reading.function);
+    if reading.needs_leaks() {
+        reading.function.set_attribute(copies::NEEDS_LEAKS, "");
+    }
     if plan.is_empty() {
         return Changed::Nothing;
     }

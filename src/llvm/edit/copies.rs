@@ -1,9 +1,10 @@
 //! Stamps and renames functions, so that two copies have one name only if they do the same.
 
 use super::{Edited, Editor};
-use crate::llvm::copies::{LENT, STAMP, lent_parameters};
+use crate::llvm::copies::{DRAW, LENT, STAMP, lent_parameters};
 use crate::llvm::ir::{Function, Value};
 use crate::model::{Changed, names};
+use crate::numba::symbols::Symbol;
 
 impl Editor {
     fn module_stamp(&self, function: Function) -> &str {
@@ -12,6 +13,11 @@ impl Editor {
 
     pub(super) fn stamp(&self, function: Function) -> Changed {
         function.set_attribute(STAMP, self.module_stamp(function));
+        // The function's name is lost once it is inlined.
+        if Symbol::parse(function.name()).is_some_and(|it| it.is_draw()) {
+            let through_pointer = function.calls().filter(|it| it.callee().as_function().is_none());
+            through_pointer.for_each(|call| call.add_attribute(DRAW));
+        }
         Changed::Instructions
     }
 

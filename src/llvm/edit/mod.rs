@@ -6,12 +6,10 @@ mod copies;
 mod place;
 pub mod pruning;
 mod recycle;
-mod seed;
 mod split;
-mod veils;
 
 use super::ir::{self, Builder};
-use super::read::{Reading, overflows, shapes};
+use super::read::{Reading, shapes};
 use crate::model::{Changed, Delay, Inlining, Plan, When};
 use crate::numba::convention;
 pub use place::Buffered;
@@ -49,16 +47,7 @@ impl Editor {
             Plan::Lend(loans) => return self.rename(function, &loans.borrowed),
             Plan::Delay(delays) => delay(&reading, delays),
             Plan::CopyShapes => copy_shapes(function),
-            Plan::Relax => {
-                function.drop_guarantees();
-                Changed::Instructions
-            }
-            Plan::Wrap => {
-                overflows::exposed(function).into_iter().for_each(ir::Instruction::drop_guarantee);
-                Changed::Instructions
-            }
-            Plan::Veil => veils::veil(function, reading.fragile()),
-            Plan::Unveil => veils::unveil(function),
+            Plan::Arithmetic => crate::rewrite::arithmetic::run(function),
             Plan::Prune(plan) => {
                 let counts = reading.counts().expect(CHECKED);
                 pruning::apply(function, &counts.function, &counts.handles, plan)
@@ -77,11 +66,9 @@ impl Editor {
                 ));
             }
             Plan::KeepApart => {
-                let with_buffers = reading.callee_frames().filter(|(_, frame)| frame.bytes > 0);
-                with_buffers.for_each(|(call, _)| call.never_inline());
+                reading.unbudgeted_calls().for_each(ir::Call::never_inline);
                 Changed::Instructions
             }
-            Plan::Seed(generators) => seed::apply(function, *generators),
             Plan::Clean(plan) => cleanup::apply(&reading, plan),
             Plan::Inline(calls) => inline(&reading, calls),
             Plan::Fail(calls) => fail(&reading, calls),

@@ -1,22 +1,23 @@
 //! Gives objects their buffers.
 
 use super::{Editor, buffers};
-use crate::llvm::copies;
 use crate::llvm::frames::{BLOCK_END, FALLBACK};
 use crate::llvm::ir::{self, Builder, Call, Instruction, Predicate, Value};
 use crate::llvm::read::refops::Refops;
 use crate::llvm::read::uses::{Made, Maker, UsesInFull};
 use crate::model::{Allocation, Home, Kind, Offer, Part, Placement, Size, names, origin};
 use crate::numba::layout;
+use crate::rewrite::arithmetic;
 use rustc_hash::FxHashSet;
 use std::ffi::CStr;
 
 /// Numba runs no pass after ours, so these turn the buffers into registers where they can.
-const TIDY: &CStr = c"simplifycfg,sroa,jump-threading,instsimplify,simplifycfg";
+const TIDY: &CStr = c"simplifycfg,sroa,jump-threading,instsimplify,\
+    lower-constant-intrinsics,dce,simplifycfg";
 /// A list's length and items come into view only once the loops over it are unrolled.
 const UNROLL: &CStr = c"sroa,instcombine<no-verify-fixpoint>,gvn,simplifycfg,\
     loop(indvars,loop-unroll-full),instcombine<no-verify-fixpoint>,simplifycfg,\
-    sroa,gvn,instcombine<no-verify-fixpoint>,simplifycfg,adce";
+    sroa,gvn,instcombine<no-verify-fixpoint>,simplifycfg,lower-constant-intrinsics,adce";
 
 /// A new copy of a callee, which takes a buffer as its last parameter and is still to use it.
 pub struct Buffered {
@@ -36,9 +37,7 @@ impl Editor {
     ) -> Vec<Buffered> {
         function.calls().for_each(Call::allow_stack_and_null);
         function.instructions().for_each(Instruction::allow_null);
-        // On stock, the heap hides the buffers' numbers from LLVM.
-        function.drop_guarantees();
-        copies::mark_placed(function);
+        arithmetic::expose(function);
         mark_block_ends(read, plan);
         // The decrefs of a list with a destructor are about to become calls of that.
         let made = plan.homes.iter().map(|home| &read.allocations[home.allocation]);

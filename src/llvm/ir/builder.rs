@@ -1,6 +1,6 @@
 //! Makes new instructions.
 
-use super::{Block, Call, Function, Instruction, Phi, Predicate, Shape, Type, Value};
+use super::{Block, Call, Function, Instruction, Opcode, Phi, Predicate, Shape, Type, Value};
 use libc::c_uint;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::{LLVMInstructionGetDebugLoc, LLVMInstructionSetDebugLoc};
@@ -8,6 +8,7 @@ use llvm_sys::prelude::{LLVMBuilderRef, LLVMContextRef};
 
 unsafe extern "C" {
     safe fn shim_locate(call: Call);
+    fn shim_is_constant(builder: LLVMBuilderRef, value: Value) -> Value;
 }
 
 /// Inserts instructions at one place.
@@ -87,7 +88,7 @@ impl Builder {
     }
 
     pub fn select(&self, condition: Value, yes: Value, no: Value) -> Value {
-        assert!(condition.type_of().is_integer(1) && yes.type_of() == no.type_of());
+        assert!(condition.type_of().lane().is_integer(1) && yes.type_of() == no.type_of());
         // SAFETY: the types fit.
         Value::new(unsafe {
             LLVMBuildSelect(self.0, condition.raw(), yes.raw(), no.raw(), UNNAMED)
@@ -112,16 +113,44 @@ impl Builder {
         self.integer(1, value.into())
     }
 
-    pub fn add(&self, a: Value, b: Value) -> Value {
-        assert!(a.type_of() == b.type_of() && matches!(a.type_of().shape(), Shape::Integer(_)));
+    /// On two integers of one type, or vectors of them.
+    pub fn binary(&self, opcode: Opcode, a: Value, b: Value) -> Value {
+        assert!(a.type_of() == b.type_of() && a.type_of().lane().integer_bits().is_some());
         // SAFETY: the types fit.
-        Value::new(unsafe { LLVMBuildAdd(self.0, a.raw(), b.raw(), UNNAMED) })
+        Value::new(unsafe { LLVMBuildBinOp(self.0, opcode.raw(), a.raw(), b.raw(), UNNAMED) })
+    }
+
+    pub fn add(&self, a: Value, b: Value) -> Value {
+        self.binary(Opcode::Add, a, b)
     }
 
     pub fn and(&self, a: Value, b: Value) -> Value {
-        assert!(a.type_of() == b.type_of() && matches!(a.type_of().shape(), Shape::Integer(_)));
-        // SAFETY: the types fit.
-        Value::new(unsafe { LLVMBuildAnd(self.0, a.raw(), b.raw(), UNNAMED) })
+        self.binary(Opcode::And, a, b)
+    }
+
+    /// Leaves a value that has the type already as it is.
+    pub fn cast(&self, opcode: Opcode, value: Value, to: Type) -> Value {
+        // SAFETY: this takes any value and type. LLVM's verifier checks that they fit.
+        Value::new(unsafe { LLVMBuildCast(self.0, opcode.raw(), value.raw(), to.raw(), UNNAMED) })
+    }
+
+    /// Whether a float, or each in a vector, lies strictly between two numbers.
+    pub fn is_between(&self, number: Value, [low, high]: [f64; 2]) -> Value {
+        use llvm_sys::LLVMRealPredicate::*;
+        let [above, below] = [(LLVMRealOGT, low), (LLVMRealOLT, high)].map(|(test, end)| {
+            // SAFETY: the constant has the number's own type.
+            Value::new(unsafe {
+                let end = LLVMConstReal(number.type_of().raw(), end);
+                LLVMBuildFCmp(self.0, test, number.raw(), end, UNNAMED)
+            })
+        });
+        self.and(above, below)
+    }
+
+    /// Asks LLVM whether it has come to know a value.
+    pub fn is_known(&self, value: Value) -> Value {
+        // SAFETY: the builder is alive.
+        unsafe { shim_is_constant(self.0, value) }
     }
 
     pub fn is_zero(&self, value: Value) -> Value {

@@ -36,6 +36,7 @@ impl Traits {
     pub const ALWAYS_INLINE: u32 = 128;
     pub const BUNDLES: u32 = 512;
     pub const COLD: u32 = 256;
+    pub const NO_INLINE: u32 = 1024;
 
     pub fn any(self, bits: u32) -> bool {
         self.0 & bits != 0

@@ -20,6 +20,7 @@ unsafe extern "C" {
     safe fn shim_copy_metadata(to: Instruction, from: Instruction);
     safe fn shim_allow_null(of: Instruction);
     fn shim_rare_branch_before(position: Instruction, condition: Value) -> Instruction;
+    fn shim_fork_before(position: Instruction, condition: Value, ends: &mut [Instruction; 2]);
     safe fn shim_move_before(moved: Instruction, position: Instruction);
 }
 
@@ -28,6 +29,15 @@ macro_rules! opcodes {
         /// The instructions that we tell apart.
         #[derive(Clone, Copy, PartialEq, Eq)]
         pub enum Opcode { $($name,)* Other, NotAnInstruction }
+
+        impl Opcode {
+            pub(super) fn raw(self) -> LLVMOpcode {
+                match self {
+                    $(Opcode::$name => LLVMOpcode::$raw,)*
+                    _ => unreachable!("it stands for no one instruction"),
+                }
+            }
+        }
 
         impl Value {
             #[inline]
@@ -49,10 +59,11 @@ opcodes! {
     Fence = LLVMFence, AtomicRmw = LLVMAtomicRMW, CmpXchg = LLVMAtomicCmpXchg,
     Phi = LLVMPHI, Select = LLVMSelect, Freeze = LLVMFreeze, BitCast = LLVMBitCast,
     PtrToInt = LLVMPtrToInt, IntToPtr = LLVMIntToPtr, FpToSi = LLVMFPToSI, FpToUi = LLVMFPToUI,
-    SiToFp = LLVMSIToFP, UiToFp = LLVMUIToFP,
     InsertValue = LLVMInsertValue, ExtractValue = LLVMExtractValue,
     ICmp = LLVMICmp, Add = LLVMAdd, Sub = LLVMSub, And = LLVMAnd, Or = LLVMOr, Xor = LLVMXor,
     Mul = LLVMMul, Shl = LLVMShl, AShr = LLVMAShr, SExt = LLVMSExt,
+    LShr = LLVMLShr, SRem = LLVMSRem, URem = LLVMURem, Trunc = LLVMTrunc, FCmp = LLVMFCmp,
+    FDiv = LLVMFDiv,
 }
 
 impl Value {
@@ -77,11 +88,6 @@ impl Value {
 
     pub fn as_phi(self) -> Option<Phi> {
         self.of_kind(Opcode::Phi).map(Phi)
-    }
-
-    pub fn is_volatile_load(self) -> bool {
-        // SAFETY: it is a load.
-        self.of_kind(Opcode::Load).is_some_and(|load| unsafe { LLVMGetVolatile(load.raw()) } != 0)
     }
 
     /// What it holds, if this is an `alloca`.
@@ -207,6 +213,15 @@ impl Instruction {
         assert!(condition.type_of().is_integer(1) && self.opcode() != Opcode::Phi);
         // SAFETY: the condition is a truth value, and the block can be split here.
         unsafe { shim_rare_branch_before(self, condition) }
+    }
+
+    /// The same, with a block for each outcome. Returns their terminators, that for true first.
+    pub fn fork_before(self, condition: Value) -> [Instruction; 2] {
+        assert!(condition.type_of().is_integer(1) && self.opcode() != Opcode::Phi);
+        let mut ends = [self; 2];
+        // SAFETY: as above.
+        unsafe { shim_fork_before(self, condition, &mut ends) };
+        ends
     }
 
     pub fn move_before(self, position: Instruction) {

@@ -25,6 +25,7 @@ pub use call::{Call, Traits};
 pub use function::Function;
 pub use instruction::{Instruction, Opcode, Phi, Predicate};
 pub use module::Module;
+pub use numbers::Ranges;
 pub use reporting::texts;
 pub use types::{Shape, Type};
 pub use value::Value;

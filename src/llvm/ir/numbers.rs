@@ -1,117 +1,130 @@
-//! Arithmetic that LLVM may fold to something else than the processor gives, and veils for it.
+//! Arithmetic: its flags, and what LLVM knows of its results.
 
 use super::{Call, Function, Instruction, Type, Value};
 use libc::c_void;
 
 unsafe extern "C" {
-    safe fn shim_is_infinite_or_nan(value: Value) -> bool;
-    safe fn shim_can_be_veiled(of: Type) -> bool;
+    safe fn shim_new_ranges(function: Function) -> *mut c_void;
+    fn shim_drop_ranges(ranges: *mut c_void);
+    fn shim_range_of_operand(ranges: *mut c_void, user: Instruction, at: u32, ends: &mut [i64; 2]);
+    safe fn shim_has_guarantee(each: Instruction) -> bool;
+    safe fn shim_set_guarantee(each: Instruction, holds: bool);
+    safe fn shim_signed_operands(each: Instruction) -> u32;
+    fn shim_make_unsigned(each: Instruction);
+    safe fn shim_mark(each: Instruction);
+    safe fn shim_is_marked(each: Instruction) -> bool;
     safe fn shim_may_shift_too_far(each: Instruction) -> bool;
-    safe fn shim_tests_finiteness(each: Instruction) -> bool;
-    safe fn shim_assumes_finite(function: Function) -> bool;
-    safe fn shim_behind_veil(each: Instruction) -> Option<Value>;
-    safe fn shim_erase_with_dead_operands(unused: Instruction);
-    safe fn shim_has_known_ones(number: Value, at: Instruction) -> bool;
-    safe fn shim_drop_guarantee(each: Instruction);
-    fn shim_find_guarantees(function: Function, push: *const c_void, list: *mut c_void);
+    safe fn shim_assumes_finite(each: Instruction) -> bool;
+    safe fn shim_allow_infinity(each: Instruction);
+    safe fn shim_allow_nan(each: Instruction);
+    safe fn shim_as_float(value: Value, number: &mut f64) -> bool;
+    safe fn shim_bits(of: Type) -> u32;
+    fn shim_with_bits(of: Type, bits: u32) -> Type;
+    fn shim_constant(of: Type, value: u64) -> Value;
     fn shim_is_cheap_to_inline(call: Call) -> bool;
-    fn shim_fence(position: Instruction, number: Value) -> Value;
-    fn shim_hidden_zero(position: Instruction, of: Type) -> Value;
-    fn shim_veil(position: Instruction, number: Value, zero: Value) -> Value;
 }
 
-#[derive(Clone, Copy)]
-pub struct HiddenZero {
-    value: Value,
-    of: Type,
+/// LLVM's analysis of the ranges of integers. Drop it before the function is edited.
+pub struct Ranges(*mut c_void);
+
+impl Ranges {
+    pub fn new(function: Function) -> Ranges {
+        Ranges(shim_new_ranges(function))
+    }
+
+    /// The least and the greatest that an operand of at most 64 bits can be there, as signed.
+    pub fn of_operand(&self, user: Instruction, at: u32) -> [i64; 2] {
+        assert!(matches!(user.operand(at).type_of().integer_bits(), Some(..=64)));
+        let mut ends = [0; 2];
+        // SAFETY: the analysis is alive, and the operand is such an integer.
+        unsafe { shim_range_of_operand(self.0, user, at, &mut ends) };
+        ends
+    }
+}
+
+impl Drop for Ranges {
+    fn drop(&mut self) {
+        // SAFETY: the analysis is ours alone.
+        unsafe { shim_drop_ranges(self.0) }
+    }
 }
 
 impl Type {
-    /// Floats and whole bytes, and vectors of them.
-    pub fn can_be_veiled(self) -> bool {
-        shim_can_be_veiled(self)
+    /// Of a number, or of each in a vector.
+    pub fn bits(self) -> u32 {
+        shim_bits(self)
+    }
+
+    /// For an integer type, or a vector of one.
+    pub fn with_bits(self, bits: u32) -> Type {
+        assert!(self.lane().integer_bits().is_some());
+        // SAFETY: it is such a type.
+        unsafe { shim_with_bits(self, bits) }
+    }
+
+    /// The same.
+    pub fn constant(self, value: u64) -> Value {
+        assert!(self.lane().integer_bits().is_some());
+        // SAFETY: it is such a type.
+        unsafe { shim_constant(self, value) }
     }
 }
 
 impl Value {
-    /// A constant float that is not finite, or a vector with one.
-    pub fn is_infinite_or_nan(self) -> bool {
-        shim_is_infinite_or_nan(self)
-    }
-
-    /// If this is a veil, the integer that it equals.
-    pub fn behind_veil(self) -> Option<Value> {
-        shim_behind_veil(self.as_instruction()?)
+    pub fn as_float(self) -> Option<f64> {
+        let mut number = 0.0;
+        shim_as_float(self, &mut number).then_some(number)
     }
 }
 
 impl Instruction {
+    /// Whether it has the flag `nsw`, by which a signed overflow is undefined.
+    pub fn has_guarantee(self) -> bool {
+        shim_has_guarantee(self)
+    }
+
+    /// The flags that LLVM may have derived from that one go with it.
+    pub fn set_guarantee(self, holds: bool) {
+        shim_set_guarantee(self, holds)
+    }
+
+    /// How many of its first operands it reads as signed integers.
+    pub fn signed_operands(self) -> u32 {
+        shim_signed_operands(self)
+    }
+
+    /// Replaces it by one that reads them as unsigned. The handle must not be used again.
+    pub fn make_unsigned(self) {
+        assert!(self.signed_operands() > 0);
+        // SAFETY: it is one of the instructions that the shim knows.
+        unsafe { shim_make_unsigned(self) }
+    }
+
+    /// Gives it a mark that outlasts most of what LLVM does to it.
+    pub fn mark(self) {
+        shim_mark(self)
+    }
+
+    pub fn is_marked(self) -> bool {
+        shim_is_marked(self)
+    }
+
     /// It is a shift, and LLVM cannot tell that the amount is less than the width.
     pub fn may_shift_too_far(self) -> bool {
         shim_may_shift_too_far(self)
     }
 
-    /// LLVM knows one of the bits of `number`, an integer, to be 1.
-    pub fn knows_ones_in(self, number: Value) -> bool {
-        shim_has_known_ones(number, self)
-    }
-
-    /// It asks whether an operand is infinite or NaN, and allows that it may be.
-    pub fn tests_finiteness(self) -> bool {
-        shim_tests_finiteness(self)
-    }
-
-    /// Makes a copy of the constant `number` before this, which LLVM does not fold.
-    pub fn fence_before(self, number: Value) -> Value {
-        assert!(number.is_infinite_or_nan());
-        // SAFETY: it is a float.
-        unsafe { shim_fence(self, number) }
-    }
-
-    /// Makes a 0 before this, whose value LLVM does not know, for veils of the type `of`.
-    pub fn hidden_zero_before(self, of: Type) -> HiddenZero {
-        assert!(of.can_be_veiled());
-        // SAFETY: it is such a type.
-        HiddenZero { value: unsafe { shim_hidden_zero(self, of) }, of }
-    }
-
-    /// Makes a copy of `number` before this, by way of a hidden zero.
-    pub fn veil_before(self, number: Value, zero: HiddenZero) -> Value {
-        assert!(number.type_of() == zero.of);
-        // SAFETY: the types fit.
-        unsafe { shim_veil(self, number, zero.value) }
-    }
-
-    /// Erases it if nothing uses it, and likewise its operands.
-    pub fn erase_with_dead_operands(self) {
-        shim_erase_with_dead_operands(self)
-    }
-
-    pub fn drop_guarantee(self) {
-        shim_drop_guarantee(self)
-    }
-}
-
-impl Function {
-    /// Some of its arithmetic may assume that no number is infinite or NaN, as under `fastmath`.
+    /// It has a flag of `fastmath` by which an infinity or a NaN is undefined.
     pub fn assumes_finite(self) -> bool {
         shim_assumes_finite(self)
     }
 
-    /// Its instructions with flags by which an overflow, an infinity or a NaN is undefined. Indices
-    /// and counters do not count.
-    pub fn guarantees(self) -> Vec<Instruction> {
-        extern "C" fn push(list: &mut Vec<Instruction>, each: Instruction) {
-            list.push(each);
-        }
-        let mut list = Vec::new();
-        // SAFETY: the shim hands `list` back to `push` only during this call.
-        unsafe { shim_find_guarantees(self, push as *const c_void, (&raw mut list).cast()) };
-        list
+    pub fn allow_infinity(self) {
+        shim_allow_infinity(self)
     }
 
-    pub fn drop_guarantees(self) {
-        self.guarantees().into_iter().for_each(Instruction::drop_guarantee)
+    pub fn allow_nan(self) {
+        shim_allow_nan(self)
     }
 }
 

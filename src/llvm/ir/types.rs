@@ -62,8 +62,17 @@ impl Type {
         type_kind(self) == LLVMTypeKind::LLVMPointerTypeKind as c_uint
     }
 
+    /// The type of a vector's elements, or else this one.
+    pub fn lane(self) -> Type {
+        if let Shape::Vector(lane) = self.shape() { lane } else { self }
+    }
+
+    pub fn integer_bits(self) -> Option<u32> {
+        if let Shape::Integer(bits) = self.shape() { Some(bits) } else { None }
+    }
+
     pub fn is_integer(self, bits: u32) -> bool {
-        matches!(self.shape(), Shape::Integer(own) if own == bits)
+        self.integer_bits() == Some(bits)
     }
 
     pub fn is_sized(self) -> bool {

@@ -31,7 +31,6 @@ impl Reading<'_> {
             is_one_block: function.blocks().nth(1).is_none(),
             can_be_inlined: has_convention(function) && function.can_be_inlined(),
             hands_over,
-            fragile_parameters: self.fragile().parameters,
             only_error: has_convention(function).then(|| exits::only_error(function)).flatten(),
             ..summary.body
         }
@@ -54,7 +53,7 @@ pub fn read(reading: &Reading) -> (Vec<CallFacts>, Vec<Call>) {
     let facts = known.iter().map(|&(call, callee, body)| CallFacts {
         block: cfg.ids[&call.block()],
         callee: body,
-        buffers: reading.known.frames.get(&callee).map_or(0, |it| it.bytes),
+        buffers: reading.known.frames.get(&callee).map_or(0, |it| it.own),
         can_inline: body.can_be_inlined
             && !call.traits().any(Traits::ALWAYS_INLINE)
             && call.allows_inlining(),

@@ -36,4 +36,10 @@ impl Cfg {
         }
         Cfg { blocks, ids, successors, raises }
     }
+
+    /// The reachable blocks, each after those that dominate it.
+    pub fn in_flow_order(&self) -> Vec<ir::Block> {
+        let postorder = self.successors.postorder([Block(0)], &mut vec![false; self.blocks.len()]);
+        postorder.into_iter().rev().map(|block| self.blocks[block]).collect()
+    }
 }

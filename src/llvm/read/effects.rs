@@ -3,15 +3,13 @@
 use super::Summaries;
 use crate::analysis::callees::Claim;
 use crate::llvm::ir::{self, Call, Opcode, Shape, Traits, Value};
-use crate::model::{Origin, Seeds};
+use crate::model::Origin;
 use crate::numba::allocators::{Allocator, allocator};
 use crate::numba::convention::{self, STATUS_BITS};
 use crate::numba::{self, Helper};
 
 pub struct Effect<'a> {
     pub releases: bool,
-    /// It releases too unless the thread has used all of these generators.
-    pub seeds: Seeds,
     /// Of the pointer that it returns.
     pub origin: Origin,
     /// The claims on the first arguments, and on the rest.
@@ -25,13 +23,8 @@ impl<'a> Effect<'a> {
             // A summary says nothing of variable arguments.
             let variadic = call.arguments().len() > callee.parameters().len();
             let rest = if variadic { Claim::Takes } else { Claim::Borrows };
-            let (releases, seeds) = (summary.releases, summary.seeds);
-            return Effect {
-                releases,
-                seeds,
-                origin: Origin::Borrowed,
-                claims: (&summary.claims, rest),
-            };
+            let claims = (&summary.claims[..], rest);
+            return Effect { releases: summary.releases, origin: Origin::Borrowed, claims };
         }
         match helper_of(call) {
             Some(helper) => Effect::of_helper(call, helper),
@@ -53,11 +46,10 @@ impl<'a> Effect<'a> {
                 };
                 ((0..u32::BITS).any(counted), Claim::Shares, Origin::Borrowed)
             }
-            Helper::Seeds(_) => (seeded_by(call) == 0, Claim::Borrows, Origin::Borrowed),
             Helper::EntersPython => (true, Claim::Borrows, Origin::Borrowed),
             Helper::Releases => (true, Claim::Takes, Origin::Borrowed),
         };
-        Effect { releases, seeds: seeded_by(call), origin, claims: (&[], claim) }
+        Effect { releases, origin, claims: (&[], claim) }
     }
 
     fn of_attributes(call: Call) -> Effect<'a> {
@@ -76,7 +68,6 @@ impl<'a> Effect<'a> {
         let borrows = returns_number && (traits.any(Traits::ONLY_READS) || intrinsic && harmless);
         Effect {
             releases: !harmless && !handed_nothing,
-            seeds: 0,
             origin: Origin::Borrowed,
             claims: (&[], if borrows { Claim::Borrows } else { Claim::Takes }),
         }
@@ -108,22 +99,19 @@ pub fn allocates(function: ir::Function) -> bool {
     matches!(numba::helper(function.name()), Some(Helper::Allocates | Helper::AllocatesOwner))
 }
 
-/// The generator whose state a call returns, if any.
-pub fn seeded_by(call: Call) -> Seeds {
-    let is_getter = call.argument_count() == 0 && call.type_of().is_pointer();
-    match is_getter.then(|| helper_of(call)).flatten() {
-        Some(Helper::Seeds(generator)) => generator,
-        _ => 0,
-    }
+/// Whether `pointer` is a stack slot for numbers alone.
+fn holds_numbers(pointer: Value) -> bool {
+    holds_numbers_or(pointer, |_| false)
 }
 
-/// Whether `pointer` is a stack slot for numbers alone. An array of bytes may stand for anything.
-fn holds_numbers(pointer: Value) -> bool {
+/// The same, where the types that `also` accepts count too. An array of bytes may be anything.
+pub fn holds_numbers_or(pointer: Value, also: fn(ir::Type) -> bool) -> bool {
     let mut types = Vec::from_iter(pointer.allocated_type());
     for seen in 0..64 {
         let Some(of) = types.pop() else { return seen > 0 };
         match of.shape() {
             Shape::Integer(..=64) | Shape::Other => {}
+            _ if also(of) => {}
             Shape::Struct(fields) => types.extend((0..fields).map(|index| of.member(index))),
             Shape::Array(element, _) if !element.is_integer(8) => types.push(element),
             _ => break,

@@ -7,32 +7,29 @@ pub mod cfg;
 pub mod counts;
 pub mod effects;
 mod exits;
-pub mod fragile;
 mod layouts;
+mod loose;
 mod needed_leaks;
-pub mod overflows;
 mod pointers;
 pub mod refops;
-pub mod seeding;
 pub mod shapes;
 mod slots;
 mod timelines;
 pub mod upstream;
 pub mod uses;
 
-use super::ir::{self, Call, Value};
+use super::ir::{self, Call, Traits, Value};
 use super::recycler::Recycler;
 use super::{Handles, copies, frames};
 use crate::analysis::callees::Summary;
 use crate::model::{
-    Block, Branches, CallFacts, Conduct, Function, Identity, Lender, Offer, Outline, Requests,
-    Stack, Step, Subject, TooLarge, Unwinding, Uses,
+    Block, Branches, CallFacts, Conduct, Function, Identity, Lender, Offer, Outline, Stack, Step,
+    Subject, TooLarge, Unwinding, Uses,
 };
 use crate::numba::{RESHAPER, allocators, convention, symbols};
 use cfg::Cfg;
 use counts::{Counted, Counts};
 use effects::has_convention;
-use fragile::Fragile;
 use refops::{Refop, Refops};
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
@@ -55,8 +52,6 @@ pub struct Known {
     pub buffers: FxHashMap<ir::Function, Offer>,
     /// Whether no error path of the module may be cleaned up.
     pub needs_leaks: OnceCell<bool>,
-    /// Whether any of its functions has `fastmath` arithmetic.
-    pub assumes_finite: OnceCell<bool>,
 }
 
 impl Known {
@@ -75,6 +70,8 @@ impl Known {
 pub struct Frame {
     /// For its temporaries and those of its deepest chain of callees.
     pub bytes: u64,
+    /// Those of them that are in its own frame.
+    pub own: u64,
     /// It or a callee runs code that we cannot see, which may call any function again.
     pub reenters: bool,
     pub is_recursive: bool,
@@ -93,7 +90,6 @@ pub struct Reading<'a> {
     survey: OnceCell<Survey>,
     counts: OnceCell<Result<Counts, TooLarge>>,
     timelines: OnceCell<Timelines>,
-    fragile: OnceCell<Fragile>,
     branches: OnceCell<(Branches, Cfg)>,
     calls: OnceCell<(Vec<CallFacts>, Vec<Call>)>,
     lender: OnceCell<Result<(Lender, Vec<Call>), TooLarge>>,
@@ -119,7 +115,6 @@ impl<'a> Reading<'a> {
         Reading {
             function,
             known,
-            fragile: OnceCell::new(),
             uses: OnceCell::new(),
             unwinding: OnceCell::new(),
             survey,
@@ -159,7 +154,10 @@ impl<'a> Reading<'a> {
                             }
                         }
                         Some(callee) => survey.calls.push((call, callee)),
-                        None => survey.reenters |= !call.is_assembly(),
+                        None => {
+                            survey.reenters |=
+                                !call.is_assembly() && !call.has_attribute(copies::DRAW)
+                        }
                     },
                 }
             }
@@ -182,7 +180,17 @@ impl<'a> Reading<'a> {
     /// Its callees' frames must be known, unless it `is_recursive`.
     pub fn frame(&self, is_recursive: bool) -> Frame {
         let Stack { own, below, .. } = self.stack();
-        Frame { bytes: own.saturating_add(below), reenters: self.reenters(), is_recursive }
+        Frame { bytes: own.saturating_add(below), own, reenters: self.reenters(), is_recursive }
+    }
+
+    /// The calls whose buffers LLVM may still bring into this frame, beyond its budget.
+    pub fn unbudgeted_calls(&self) -> impl Iterator<Item = Call> {
+        let is_open = |call: Call| !call.traits().any(Traits::ALWAYS_INLINE | Traits::NO_INLINE);
+        self.callee_frames().filter(move |it| it.1.own > 0 && is_open(it.0)).map(|it| it.0)
+    }
+
+    pub fn needs_leaks(&self) -> bool {
+        self.known.needs_leaks.get() == Some(&true)
     }
 
     fn reenters(&self) -> bool {
@@ -191,10 +199,6 @@ impl<'a> Reading<'a> {
 
     pub fn uses_in_full(&self) -> Result<&UsesInFull, TooLarge> {
         self.uses.get_or_init(|| uses::read(self.function, self.known)).as_ref().map_err(|&why| why)
-    }
-
-    pub fn fragile(&self) -> &Fragile {
-        self.fragile.get_or_init(|| fragile::read(self))
     }
 
     pub fn counts(&self) -> Result<&Counts, TooLarge> {
@@ -270,35 +274,8 @@ impl Subject for Reading<'_> {
             || self.callees().any(|callee| calls::is_borrower(callee, self.known))
     }
 
-    fn has_risky_guarantees(&self) -> bool {
-        let function = self.function;
-        function.is_linked_copy()
-            && has_convention(function)
-            && !function.guarantees().is_empty()
-            && copies::is_called_on_stock(function)
-    }
-
-    fn has_exposed_guarantees(&self) -> bool {
-        !overflows::exposed(self.function).is_empty()
-    }
-
-    fn growth_to_veil(&self) -> usize {
-        // A float's veil is an operation between two casts.
-        const FOR_AN_OPERAND: usize = 3;
-        const FOR_A_ZERO: usize = 4;
-        match self.fragile().exposed.len() {
-            0 => 0,
-            operands => FOR_AN_OPERAND * operands + FOR_A_ZERO,
-        }
-    }
-
-    fn has_needless_veil(&self) -> bool {
-        !fragile::needless_veils(self.function).is_empty()
-    }
-
-    fn requests(&self) -> Requests {
-        let of_callees = self.callees().fold(0, |all, callee| all | seeding::requested_by(callee));
-        Requests { own: seeding::requested_by(self.function), of_callees }
+    fn awaits_arithmetic(&self) -> bool {
+        crate::rewrite::arithmetic::is_due(self.function)
     }
 
     fn recycles(&self) -> bool {
@@ -329,13 +306,22 @@ impl Subject for Reading<'_> {
 
     fn stack(&self) -> Stack {
         let frame = self.known.frames.get(&self.function);
+        let (mut own, mut below) = (frames::buffer_bytes(self.function), 0);
+        for (call, frame) in self.callee_frames() {
+            let moves_in = if call.traits().any(Traits::ALWAYS_INLINE) { frame.own } else { 0 };
+            (own, below) = (own.saturating_add(moves_in), below.max(frame.bytes - moves_in));
+        }
         Stack {
-            own: frames::buffer_bytes(self.function),
-            below: self.callee_frames().map(|each| each.1.bytes).max().unwrap_or(0),
+            own,
+            below,
             may_recurse: frame.is_none_or(|frame| frame.is_recursive)
                 || self.reenters()
                 || self.function.is_always_inline(),
         }
+    }
+
+    fn has_unbudgeted_calls(&self) -> bool {
+        self.unbudgeted_calls().next().is_some()
     }
 
     fn can_take_buffer(&self) -> bool {

@@ -2,25 +2,34 @@
 //!
 //! The answer is the whole module's, since any frame that an exception passes may hold the object.
 
-use super::effects::{has_convention, is_conventional};
-use crate::llvm::ir::{Call, Function, Instruction, Module, Value};
-use crate::numba::{self, symbols};
+use super::effects::has_convention;
+use super::loose::lets_memory_out;
+use crate::llvm::copies::NEEDS_LEAKS;
+use crate::llvm::ir::{Function, Instruction, Module, Value};
+use crate::numba;
+use crate::numba::symbols::{self, Symbol};
 
 pub fn needs_leaks(module: Module) -> bool {
     let mut globals = module.variables().chain(module.functions().map(|function| *function));
+    // A copy was judged in its own module, before its temporaries lost their `MemInfo`.
+    let is_loose = |function: Function| match function.is_linked_copy() {
+        true => function.attribute(NEEDS_LEAKS).is_some(),
+        false => has_convention(function) && lets_memory_out(function),
+    };
     globals.any(|global| names_fragile_type(global.name()))
         || raises_view(module)
         || has_object_mode(module)
-        || module.definitions().flat_map(Function::calls).any(lends_to_unseen_code)
+        || module.definitions().any(is_loose)
 }
 
-/// A function's name spells its argument types. So does that of its environment, a variable that
-/// stays when the function is inlined. A destructor's name spells the types of the fields.
+/// The destructor of a deferred type recurses once for each link of a chain, which may overflow the
+/// stack. In the body of a `prange` no array has a `MemInfo`, and a container could keep one.
 fn names_fragile_type(name: &[u8]) -> bool {
-    let name = String::from_utf8_lossy(name);
-    let spells = |part: &&str| name.contains(part);
-    numba::RECORD_TYPES.iter().chain([&numba::DEFERRED_TYPE]).any(spells)
-        || spells(&numba::PARALLEL_BODY) && numba::CONTAINER_TYPES.iter().any(spells)
+    Symbol::of_destructor(name).or_else(|| Symbol::parse(name)).is_some_and(|it| {
+        it.takes_record()
+            || it.takes_deferred_type()
+            || it.is_parallel_body() && it.takes_container()
+    })
 }
 
 fn callers(callee: Value) -> impl Iterator<Item = Function> {
@@ -38,12 +47,4 @@ fn raises_view(module: Module) -> bool {
 fn has_object_mode(module: Module) -> bool {
     let into_python = module.functions().filter(|it| symbols::calls_python(it.name()));
     into_python.flat_map(|it| callers(*it)).any(has_convention)
-}
-
-/// A first-class function has its body in another module, and may raise a record in what it gets.
-/// Its first two arguments are the places for its result and its exception.
-fn lends_to_unseen_code(call: Call) -> bool {
-    call.callee().as_function().is_none()
-        && is_conventional(call)
-        && call.arguments().skip(2).any(|argument| argument.type_of().is_pointer())
 }

@@ -33,9 +33,7 @@ pub fn lower(module: &Module) -> Program {
         }
     };
     let functions = functions.iter().map(|&f| unsafe { lowering.function(f) }).collect();
-    let seeds = !unsafe { LLVMGetNamedFunction(module.raw, c"numba_get_np_random_state".as_ptr()) }
-        .is_null();
-    Program { functions, seeds }
+    Program { functions }
 }
 
 struct Lowering<'a> {

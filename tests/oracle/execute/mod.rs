@@ -155,8 +155,6 @@ pub struct Function {
 
 pub struct Program {
     pub functions: Vec<Function>,
-    /// It uses random numbers. The pass `seed` then assumes that the caller holds the arguments.
-    pub seeds: bool,
 }
 
 impl Program {
@@ -226,12 +224,6 @@ impl Machine {
     fn enter(&mut self, program: &Program, function: &Function, input: Input) -> Result<(), Stop> {
         let arguments = input::arguments(&mut self.heap, &function.parameters, input).unwrap();
         let given = self.heap.arrays.len();
-        for (&argument, parameter) in arguments.iter().zip(&function.parameters) {
-            if program.seeds && *parameter == Parameter::Object && argument != 0 {
-                self.heap.incref(argument)?;
-                self.heap.held.push(argument);
-            }
-        }
         self.registers.clone_from(&function.registers);
         self.registers[..arguments.len()].copy_from_slice(&arguments);
         let value = match self.call(program, function, 0, 0) {

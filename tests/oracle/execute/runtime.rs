@@ -8,15 +8,7 @@ pub type Helper = fn(&mut Heap, &[u64]) -> Result<u64, Stop>;
 
 /// Whether runs must agree on the calls of `name` and their results. A pass may add or drop others.
 pub fn is_observed(name: &str) -> bool {
-    let free = [
-        "NRT_Allocate",
-        "NRT_Free",
-        "NRT_MemInfo_alloc",
-        "NRT_MemInfo_data",
-        "llvm.",
-        "PyGILState_",
-        "Py_Is",
-    ];
+    let free = ["NRT_Allocate", "NRT_Free", "NRT_MemInfo_alloc", "NRT_MemInfo_data", "llvm."];
     !free.iter().any(|prefix| name.starts_with(prefix)) && !name.ends_with("_random_state")
 }
 
@@ -63,8 +55,6 @@ pub fn helper(name: &str) -> Helper {
         "drop_kept" | "drop_all" => |heap, _| heap.drop_kept().and(Ok(0)),
         _ if name.ends_with("_random_state") => random_state,
         "next" | "llvm.sideeffect" | "llvm.experimental.deoptimize.isVoid" => |_, _| Ok(0),
-        "PyGILState_Check" | "Py_IsInitialized" => |_, _| Ok(1),
-        "PyGILState_GetThisThreadState" => |_, _| Ok(GLOBAL),
         "leave" => |_, _| Err(Stop::Left),
         "make" => |heap, a| {
             let array = heap.allocate(false);

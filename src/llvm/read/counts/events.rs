@@ -3,7 +3,7 @@
 use super::{Note, Reader};
 use crate::llvm::ir::{Instruction, Opcode};
 use crate::model::{
-    Block, BlockFacts, Event, HeapUse, Id, Inst, Move, Op, Seeds, TooLarge, Val, Values, all,
+    Block, BlockFacts, Event, HeapUse, Id, Inst, Move, Op, TooLarge, Val, Values, all,
 };
 
 /// The most selects that form one group.
@@ -14,7 +14,6 @@ pub struct Events {
     pub events: Vec<Event>,
     pub blocks: Vec<BlockFacts>,
     pub selects: Vec<[Vec<Move>; 2]>,
-    pub seeding: Vec<(Inst, Seeds)>,
     /// The instruction of each event.
     pub insts: Vec<Instruction>,
 }
@@ -35,10 +34,6 @@ impl Reader<'_> {
                 match *note {
                     Note::Event(Op::Give(value) | Op::Return(value)) if !is_counted(value) => {}
                     Note::Event(op) => found.push(op, inst),
-                    Note::Seeding(generators) => {
-                        found.seeding.push((Inst::new(found.events.len()), generators));
-                        found.push(Op::Release, inst)
-                    }
                     Note::LifetimeEnd if on_stack => found.push(Op::Barrier, inst),
                     Note::HeapUse => heap = Some(HeapUse::Until(Inst::new(found.events.len()))),
                     Note::Definition => {

@@ -15,12 +15,11 @@ use super::effects::has_convention;
 use super::exits;
 use super::pointers::Pointers;
 use super::refops::Refops;
-use super::seeding::Seeding;
 use super::slots::Slot;
 use crate::analysis::callees::Interface;
 use crate::llvm::Handles;
 use crate::llvm::ir::{self, Call, Instruction, Opcode, Value};
-use crate::model::{Block, Event, Function, Move, Op, Seeds, TooLarge, Val};
+use crate::model::{Block, Event, Function, Move, Op, TooLarge, Val};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The pointers whose references are followed.
@@ -58,8 +57,6 @@ enum Note {
     Definition,
     /// One pointer that a select defines, and its two operands.
     Select(Val, [Val; 2]),
-    /// A release, if the thread has yet to use one of these generators.
-    Seeding(Seeds),
     LifetimeEnd,
     HeapUse,
 }
@@ -83,7 +80,6 @@ struct Reader<'a> {
     results: Vec<(i64, Val)>,
     /// A pointer is stored or copied to the heap, so a later incref of a load may be for that.
     fills_heap: bool,
-    seeding: Seeding,
     /// The stack slots that a pointer is stored in.
     filled_slots: FxHashSet<Value>,
     /// The addresses from which an integer is loaded and stored again.
@@ -131,7 +127,6 @@ pub fn read(
         phis: Vec::new(),
         results: Vec::new(),
         fills_heap: false,
-        seeding: Seeding::of(function),
         filled_slots: FxHashSet::default(),
         copied_words: FxHashSet::default(),
         spilt: Vec::new(),
@@ -143,7 +138,7 @@ pub fn read(
     reader.scan()?;
     let mut interface = reader.interface()?;
     let values = reader.webs();
-    let events::Events { events, blocks, selects, seeding, insts } = reader.events(&values)?;
+    let events::Events { events, blocks, selects, insts } = reader.events(&values)?;
 
     let Reader { cfg, mut phis, pointers, new_objects, reachable, provenance, .. } = reader;
     interface.new_objects = new_objects;
@@ -156,7 +151,6 @@ pub fn read(
         phis,
         selects,
         failing,
-        seeding,
         numba: retptr.is_some(),
         can_insert: plain_branches && samples.is_some(),
         ..Function::new(events, blocks, cfg.successors)

@@ -108,8 +108,6 @@ impl Reader<'_> {
         }
         if effect.releases {
             self.notes.push((block, *call, Note::Event(Op::Release)));
-        } else if let unused @ 1.. = effect.seeds & !self.seeding.done_by(call) {
-            self.notes.push((block, *call, Note::Seeding(unused)));
         }
         if traits.any(Traits::NO_RETURN) {
             self.notes.push((block, *call, Note::Event(Op::Barrier)));

@@ -5,7 +5,7 @@ use crate::llvm::frames::FALLBACK;
 use crate::llvm::ir::{self, Call, Opcode, Shape, Traits, Value};
 use crate::llvm::read::Known;
 use crate::llvm::read::effects::{
-    helper_of, is_conventional, makes_bare_instance, returns_reference,
+    helper_of, holds_numbers_or, is_conventional, makes_bare_instance, returns_reference,
 };
 use crate::llvm::read::refops::Refop;
 use crate::llvm::read::slots::is_memset;
@@ -91,9 +91,23 @@ fn is_list_destructor(function: ir::Function) -> bool {
 
 /// Whether a call at most reads and writes numbers through its pointers, and reads what they hold.
 pub fn only_reads_through(call: Call) -> bool {
-    matches!(call.type_of().shape(), Shape::Integer(..=32) | Shape::Other)
-        && (matches!(helper_of(call), Some(Helper::Inert | Helper::EntersPython))
-            || allocators::only_looks_up(call.callee().name()))
+    let gives_no_address = matches!(call.type_of().shape(), Shape::Integer(..=32) | Shape::Other);
+    match helper_of(call) {
+        Some(Helper::Inert | Helper::EntersPython) => gives_no_address,
+        // Any other key is compared by the user's `__eq__`, which may keep it.
+        Some(_) if allocators::only_looks_up(call.callee().name()) => {
+            call.arguments().nth(1).is_some_and(|key| holds_numbers_or(key, is_string))
+        }
+        _ => false,
+    }
+}
+
+fn is_string(of: ir::Type) -> bool {
+    let fits = |(at, bits): (u32, Option<u32>)| {
+        bits.map_or(of.member(at).is_pointer(), |bits| of.member(at).is_integer(bits))
+    };
+    matches!(of.shape(), Shape::Struct(fields) if fields as usize == layout::STRING.len())
+        && (0..).zip(layout::STRING).all(fits)
 }
 
 /// Whether a call frees scratch memory, and can be left out.
@@ -195,6 +209,12 @@ impl Reader<'_> {
     }
 
     fn read_access(&mut self, call: Call) -> Read {
+        // A slot forgets what it held at either end of its life.
+        if call.traits().any(Traits::LIFETIME)
+            && let Some(held) = call.arguments().last().and_then(|slot| self.any_place(slot))
+        {
+            self.act(Action::Assign(held, Vec::new()));
+        }
         for argument in call.arguments() {
             self.use_all(argument, if is_memset(call) { Usage::Fill } else { Usage::Inspect })?;
             if only_reads_through(call)

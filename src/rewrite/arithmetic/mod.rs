@@ -1,0 +1,72 @@
+//! Gives Numba's arithmetic one meaning, however much of it LLVM comes to see.
+//!
+//! Numba *guarantees* LLVM that no signed integer overflows, no shift or conversion is out of range
+//! and, under `fastmath`, no float is infinite. Programs break that all the time, and get away with
+//! it on stock while refops, calls and the heap hide their numbers. We take those away.
+//!
+//! ```text
+//!   h = mul nsw h, 131           h = mul h, 131           it may overflow, so it wraps
+//!   i = mul nsw y, w        ⇒    i = mul nsw y, w         an index keeps its guarantee
+//!   k = fptosi x                 k = is.constant(x) ? the processor's : fptosi x
+//! ```
+
+mod folds;
+mod integers;
+mod ranges;
+
+use crate::llvm::ir::{Call, Function, Traits};
+use crate::llvm::read::effects::{allocates, has_convention};
+use crate::model::Changed;
+use crate::numba::symbols;
+
+/// On a function that has had its turn. Its value says whether its module makes objects.
+const SETTLED: &str = "refprune-settled";
+const MAKES_OBJECTS: &str = "objects";
+/// What ranges need, once callees are inlined. No guarantee that may be false is left by then.
+const SIMPLIFY: &std::ffi::CStr =
+    c"sroa,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg,gvn";
+
+/// Each function has one turn, in its own module, right before LLVM's pipeline.
+pub fn is_due(function: Function) -> bool {
+    function.is_exported()
+        && has_convention(function)
+        && function.attribute(SETTLED).is_none()
+        && symbols::is_made_by_numba(function.name())
+}
+
+pub fn run(function: Function) -> Changed {
+    let module = function.module();
+    let is_maker =
+        |it: Function| allocates(it) || it.attribute(SETTLED) == Some(MAKES_OBJECTS.as_bytes());
+    let makes_objects = module.functions().any(is_maker);
+    function.set_attribute(SETTLED, if makes_objects { MAKES_OBJECTS } else { "" });
+
+    let has_doubts = integers::settle(function);
+    // A helper's ranges, and whether it makes an index, show only where it is called. LLVM would
+    // inline these calls next, and act on what it then sees.
+    let is_small =
+        |call: &Call| !call.traits().any(Traits::ALWAYS_INLINE) && call.is_cheap_to_inline();
+    let small: Vec<Call> = function.calls().filter(is_small).collect();
+    let mut callees = small.iter().filter_map(|call| call.direct_callee());
+    let is_worth_a_look = !small.is_empty() && (has_doubts || callees.any(integers::has_doubts));
+    if makes_objects {
+        folds::allow_infinities(function);
+        module.definitions().filter(|&it| has_convention(it)).for_each(folds::define);
+    }
+    if is_worth_a_look {
+        small.into_iter().for_each(|call| _ = call.inline());
+        function.optimise(SIMPLIFY);
+        integers::settle(function);
+    }
+    if makes_objects {
+        module.definitions().for_each(folds::define_choices);
+    }
+    Changed::Blocks
+}
+
+/// Readies a function whose objects are about to come into view. `lower-constant-intrinsics` is
+/// due afterwards.
+pub fn expose(function: Function) {
+    folds::allow_infinities(function);
+    folds::define(function);
+}

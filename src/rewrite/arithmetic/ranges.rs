@@ -1,0 +1,191 @@
+//! The range of an integer's exact value, which is the one that Python would have.
+
+use super::integers::{is_signed, small_step, width};
+use crate::llvm::ir::{Function, Instruction, Opcode, Predicate, Ranges, Value};
+use rustc_hash::FxHashMap;
+
+/// A loop is taken to make at most this many turns.
+const TURNS: i128 = (1 << 31) - 1;
+/// How many operations deep the factors of a dividend are looked for.
+const FACTOR_DEPTH: usize = 3;
+
+/// LLVM's ranges are those of the bits. These go on from there, as far as a result is not wrapped.
+pub struct Exact {
+    llvm: Ranges,
+    found: FxHashMap<Value, Range>,
+}
+
+impl Exact {
+    /// In `code`, each value comes before its uses, other than those in phis.
+    pub fn of(function: Function, code: &[Instruction]) -> Exact {
+        let mut exact = Exact { llvm: Ranges::new(function), found: FxHashMap::default() };
+        // The second sweep brings what the first has found around the loops.
+        for &it in code.iter().chain(code) {
+            let Some(signed) = width(*it).map(Range::signed) else { continue };
+            let range = exact.result(it, signed).filter(|it| it.is_within(signed) || it.is_wide());
+            exact.found.remove(&*it);
+            exact.found.extend(range.map(|range| (*it, range)));
+        }
+        exact
+    }
+
+    fn operand(&self, user: Instruction, at: u32) -> Range {
+        let [least, most] = self.llvm.of_operand(user, at).map(i128::from);
+        match self.found.get(&user.operand(at)) {
+            Some(&exact) if !exact.is_within(Range::signed(64)) => exact,
+            Some(&exact) => exact.limited_to(Range { least, most }),
+            None => Range { least, most },
+        }
+    }
+
+    fn result(&self, it: Instruction, signed: Range) -> Option<Range> {
+        let operands = |from| (from..it.operands().count() as u32).map(|at| self.operand(it, at));
+        let is_wide = |at| self.found.get(&it.operand(at)).is_some_and(|it| it.is_wide());
+        let any_wide = || (0..it.operands().count() as u32).any(is_wide);
+        match it.opcode() {
+            _ if is_signed(it) => {
+                let range = Range::of(it, [0, 1].map(|at| self.operand(it, at)));
+                Some(if it.has_guarantee() && !any_wide() {
+                    range.limited_to(signed)
+                } else {
+                    range
+                })
+            }
+            Opcode::Phi | Opcode::Freeze => {
+                let counter = self.counter(it).filter(|_| !any_wide());
+                counter.map(|it| it.limited_to(signed)).or_else(|| operands(0).reduce(Range::union))
+            }
+            Opcode::Select => {
+                self.python_remainder(it).or_else(|| operands(1).reduce(Range::union))
+            }
+            Opcode::Or | Opcode::Xor if any_wide() => {
+                operands(0).all(|it| it.is_within(Range::UNSIGNED)).then_some(Range::UNSIGNED)
+            }
+            _ => None,
+        }
+    }
+
+    /// Python's `%` is the processor's, with the divisor added to a negative one.
+    fn python_remainder(&self, select: Instruction) -> Option<Range> {
+        let remainder = select.operand(2).of_kind(Opcode::SRem)?;
+        let test = select.operand(0).as_instruction()?;
+        let mended = select.operand(1).of_kind(Opcode::Add)?;
+        let divisor = self.operand(remainder, 1);
+        let is_pythons = test.predicate() == Some(Predicate::LLVMIntSLT)
+            && test.operands().eq([*remainder, remainder.type_of().null()])
+            && mended.operands().eq([*remainder, remainder.operand(1)]);
+        (is_pythons && divisor.least > 0).then_some(Range { least: 0, most: divisor.most - 1 })
+    }
+
+    fn counter(&self, phi: Instruction) -> Option<Range> {
+        let step = |at: u32| {
+            small_step(phi.operand(at).of_kind(Opcode::Add).filter(|it| it.operand(0) == *phi)?)
+        };
+        let is_pair = phi.operands().take(3).count() == 2;
+        let (at, step) = (0..2).filter(|_| is_pair).find_map(|at| Some((at, step(at)?)))?;
+        let way = Range::only(0).union(Range::only(TURNS * i128::from(step)));
+        Some(self.operand(phi, 1 - at).combined(Opcode::Add, way))
+    }
+
+    pub fn cannot_overflow(&self, it: Instruction) -> bool {
+        let fits = |value| self.found.get(&value).is_none_or(|it| !it.is_wide());
+        self.found.contains_key(&*it) && fits(*it) && it.operands().all(fits)
+    }
+
+    /// Whether it reads a sign where a wide number has its top bit, and has no negative operand.
+    pub fn has_wide_operand(&self, it: Instruction) -> bool {
+        let signed = 0..it.signed_operands();
+        signed.clone().any(|at| self.found.get(&it.operand(at)).is_some_and(|it| it.is_wide()))
+            && signed.into_iter().all(|at| self.operand(it, at).is_within(Range::UNSIGNED))
+    }
+
+    /// The numbers of unknown size in a dividend, if it is wide when each of them is a `FACTOR`.
+    pub fn factors_in_doubt(&self, remainder: Instruction) -> Option<Vec<Value>> {
+        let mut factors = Vec::new();
+        let is_due = width(*remainder) == Some(64)
+            && self.operand(remainder, 1).least >= 0
+            && self.with_small_factors(remainder, 0, FACTOR_DEPTH, &mut factors).is_wide();
+        Some(factors).filter(|factors| is_due && !factors.is_empty())
+    }
+
+    fn with_small_factors(
+        &self,
+        user: Instruction,
+        at: u32,
+        depth: usize,
+        factors: &mut Vec<Value>,
+    ) -> Range {
+        let (value, range) = (user.operand(at), self.operand(user, at));
+        match value.as_instruction().filter(|&it| depth > 0 && is_signed(it)) {
+            _ if range.is_within(Range::signed(63)) || value.is_constant() => range,
+            Some(it) => {
+                Range::of(it, [0, 1].map(|at| self.with_small_factors(it, at, depth - 1, factors)))
+            }
+            None => {
+                factors.push(value);
+                range.limited_to(Range::FACTOR)
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Range {
+    pub least: i128,
+    pub most: i128,
+}
+
+impl Range {
+    const UNSIGNED: Range = Range { least: 0, most: u64::MAX as i128 };
+    pub const FACTOR: Range = Range { least: -(u32::MAX as i128), most: u32::MAX as i128 };
+
+    fn only(value: i128) -> Range {
+        Range { least: value, most: value }
+    }
+
+    fn signed(bits: u32) -> Range {
+        Range { least: -1 << (bits - 1), most: (1 << (bits - 1)) - 1 }
+    }
+
+    fn is_within(self, other: Range) -> bool {
+        other.least <= self.least && self.most <= other.most
+    }
+
+    /// Whether it needs all 64 bits, and has no sign. One that always needs them is more likely a
+    /// constant that has wrapped already.
+    fn is_wide(self) -> bool {
+        let top = Range::signed(64).most;
+        self.is_within(Range::UNSIGNED) && self.least <= top && top < self.most
+    }
+
+    fn union(self, other: Range) -> Range {
+        Range { least: self.least.min(other.least), most: self.most.max(other.most) }
+    }
+
+    fn limited_to(self, other: Range) -> Range {
+        let limit = |end: i128| end.clamp(other.least, other.most);
+        Range { least: limit(self.least), most: limit(self.most) }
+    }
+
+    fn of(it: Instruction, [a, b]: [Range; 2]) -> Range {
+        let (range, is_square) = (a.combined(it.opcode(), b), it.operand(0) == it.operand(1));
+        if is_square && it.opcode() == Opcode::Mul {
+            Range { least: range.least.max(0), ..range }
+        } else {
+            range
+        }
+    }
+
+    /// Of a sum, a difference, a product or a shift to the left. The ends saturate.
+    fn combined(self, opcode: Opcode, other: Range) -> Range {
+        let apply = |a: i128, b: i128| match opcode {
+            Opcode::Add => a.saturating_add(b),
+            Opcode::Sub => a.saturating_sub(b),
+            Opcode::Shl => a.saturating_mul(1 << b.clamp(0, 64)),
+            _ => a.saturating_mul(b),
+        };
+        let ends = [self.least, self.most].map(|a| [apply(a, other.least), apply(a, other.most)]);
+        let points = ends.as_flattened().iter().map(|&end| Range::only(end));
+        points.reduce(Range::union).expect("there are four")
+    }
+}
