@@ -116,6 +116,12 @@ const char *refprune_version(void);
 const char *refprune_mode(void);
 
 /**
+ * Whether refprune knows the runtime of the Numba that the process has imported, if it has any.
+ * With another Numba, it keeps to what needs no such knowledge.
+ */
+bool refprune_knows_numba(void);
+
+/**
  * A word of letters, digits and underscores that differs whenever this process may prune
  * differently from another: it names this build's source and the process's settings. Put it in
  * the key of any cache of pruned code. The string lives as long as the library.

@@ -7,16 +7,17 @@ use std::path::{Path, PathBuf};
 /// Each part of `src`, and the modules that it may name besides its own. `llvm_sys` counts as a
 /// module. A row for a subfolder overrides its parent's.
 const LAYERS: &[(&str, &[&str])] = &[
-    ("abi", &["pipeline", "llvm", "llvm_sys", "options", "guard", "model"]),
+    ("abi", &["pipeline", "llvm", "llvm_sys", "options", "guard", "numba", "model"]),
     (
         "pipeline",
         &["llvm", "explain", "options", "passes", "check", "analysis", "numba", "guard", "model"],
     ),
-    ("llvm", &["explain", "options", "analysis", "numba", "model"]),
+    ("rewrite", &["llvm", "numba", "model"]),
+    ("llvm", &["rewrite", "explain", "options", "analysis", "numba", "model"]),
     ("llvm/ir", &["llvm_sys"]),
     ("llvm/pass.rs", &["llvm_sys", "options", "model"]),
     ("explain", &["analysis", "numba", "guard", "model"]),
-    ("options.rs", &["passes", "guard", "model"]),
+    ("options.rs", &["passes", "guard", "numba", "model"]),
     ("guard.rs", &[]),
     ("passes", &["analysis", "numba", "model"]),
     ("passes/tests", &["check", "analysis", "numba", "model"]),

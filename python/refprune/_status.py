@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import sys
 from dataclasses import dataclass
 from importlib.util import find_spec
 
@@ -18,6 +19,8 @@ class Status:
     """One of "flow", "classic" and "upstream", or None when `version` is."""
     reason: str | None
     """Why refprune is not active, or None if it is."""
+    limited: str | None = None
+    """Why refprune does less than it can, though it is active, or None if it does all."""
 
     def __bool__(self) -> bool:
         return self.active
@@ -25,7 +28,8 @@ class Status:
     def __str__(self) -> str:
         name = f"refprune {self.version}" if self.version else "refprune"
         if self.active:
-            return f"{name} is in use, in {self.mode} mode, in {_llvmlite()}"
+            limit = f"\nIt is limited: {self.limited}" if self.limited else ""
+            return f"{name} is in use, in {self.mode} mode, in {_llvmlite()}{limit}"
         return f"{name} is not in use: {self.reason}"
 
 
@@ -36,7 +40,7 @@ def status() -> Status:
     except (ImportError, OSError) as error:
         return Status(False, None, None, f"llvmlite does not load: {error}")
     reason = _why_numba_skips_it() if version else f"Python loads the stock {_llvmlite()}"
-    return Status(reason is None, version, mode, reason)
+    return Status(reason is None, version, mode, reason, None if reason else _limit())
 
 
 def _ask(symbol: str) -> str | None:
@@ -48,6 +52,18 @@ def _ask(symbol: str) -> str | None:
         return None
     function.restype = ctypes.c_char_p
     return str(function().decode())
+
+
+def _limit() -> str | None:
+    from llvmlite.binding import ffi
+
+    ffi.lib.refprune_knows_numba.restype = ctypes.c_bool
+    if ffi.lib.refprune_knows_numba():
+        return None
+    return (
+        f"it does not know the runtime of Numba {sys.modules['numba'].__version__}, so temporaries"
+        " stay on the heap, exceptions leak and fewer refops are removed"
+    )
 
 
 def _llvmlite() -> str:

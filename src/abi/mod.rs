@@ -74,7 +74,7 @@ fn job(options: Options) -> Job {
 }
 
 fn options(mode: Mode, subpasses: c_int, subgraph_limit: usize) -> Options {
-    python::look_for_numba();
+    python::warn_of_unknown_numba();
     Options { subpasses: subpasses as u32, subgraph_limit, ..Options::new(mode) }
 }
 

@@ -4,6 +4,7 @@ use crate::guard::warn;
 use crate::numba::release;
 use libc::{c_char, c_int, c_void};
 use std::ffi::CStr;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 type Object = *mut c_void;
 
@@ -16,12 +17,20 @@ macro_rules! python {
     }};
 }
 
-/// Says once if it is a release that we do not know.
 pub fn look_for_numba() {
     if release::IN_USE.get().is_none()
         && let Some(version) = numba_version()
-        && release::IN_USE.set(version.clone()).is_ok()
+    {
+        release::IN_USE.get_or_init(|| version);
+    }
+}
+
+pub fn warn_of_unknown_numba() {
+    static WARNED: AtomicBool = AtomicBool::new(false);
+    look_for_numba();
+    if let Some(version) = release::IN_USE.get()
         && !release::is_known()
+        && !WARNED.swap(true, Relaxed)
     {
         let known = release::KNOWN.join(", ");
         warn(&format!(

@@ -170,7 +170,7 @@ impl Stack {
     /// Unused bytes after each object. Numba's arrays have as many on the heap, so a program that
     /// writes just past the end of one works there.
     pub const SLACK: u64 = 48;
-    /// Of every buffer.
+    /// Of an array on the heap, and of a buffer in code that can tell.
     pub const ALIGNMENT: u64 = 32;
 
     /// How much more it may take.

@@ -1,14 +1,15 @@
 """Compile seeded random hashes, and check that each integer result is Python's or NumPy's.
 
 A program's arithmetic is spread over helpers, and its state lives in a variable, an array or an
-instance. A result counts against the pruner if it is a third thing, unless stock gives that very
-number: LLVM has then folded it before our first run. It also counts if stock's result is wholly
-Python's or wholly NumPy's, and ours is neither. The exit status says if any does.
+instance. It counts against the pruner if a result is a third thing, unless LLVM has folded it
+before our first run, so that stock gives one too. It also counts if stock's results are all
+Python's or all NumPy's, and ours are neither. The exit status says if any does.
 """
 
 import random
 import re
 import sys
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
@@ -28,6 +29,7 @@ GROWS = [
     "{{c * K} ^ {h * 31}}",
     "{{c * c} + 1}",
     "{c * K}",
+    "{{K * (h & 0xFFFFFFFF)} + (<h> >> 32)}",
     "{h + {c * K}}",
     "{{h * c} + K}",
     "{{h + h} + {h + c}}",
@@ -57,14 +59,13 @@ def both(h, c):
 @jit
 def end(v): return END
 @jit
-def main(text, words, longs):
+def main(text, words, longs, results):
     START
-    total = 0
     for i in range(COUNT):
         c = int64(ITEM)
         STEP
-        total = stored({{total * 3} + end(LAST)}) & 0xFFFFFFFFFFFF
-    return total
+        results[2 * i] = stored(H)
+        results[2 * i + 1] = stored(end(LAST))
 """
 LIBRARY = """
 @jit
@@ -80,7 +81,8 @@ def small(i):
 class Box:
     def __init__(self, h): self.h = h
 """
-BITS = np.random.default_rng(0).integers(-(2**63), 2**63, 40)
+BITS = np.random.default_rng(0).integers(-(2**63), 2**63, 12)
+RESULTS = 2 * len(BITS)
 ARGUMENTS = BITS.astype(np.uint8), BITS.astype(np.uint32), BITS
 
 
@@ -113,17 +115,50 @@ def wrapped(number):
     return (number + 2**63) % 2**64 - 2**63
 
 
-def interpreted(source, unsigned):
-    """`unsigned` says, for `read` and for `end`, whether a number of 64 bits is read as Python's."""
-    before, after = source.split("def end")
-    text = before.replace("<v>", "first(v)") + "def end" + after.replace("<v>", "second(v)")
-    text = text.replace("{", "grown(").replace("}", ")")
-    readers = [int if each else wrapped for each in unsigned]
-    scope = dict(zip(("first", "second"), readers, strict=True))
-    scope |= {"np": np, "jit": lambda function: function, "int64": int, "stored": wrapped}
-    scope["grown"] = lambda number: number if 0 <= number < 2**64 else wrapped(number)
+def interpreted(source, signed, grown):
+    scope = {"np": np, "jit": lambda function: function, "int64": int, "stored": wrapped}
+    scope |= {"signed": signed, "grown": grown}
+    text = re.sub(r"<(\w)>", r"signed(\1)", source).replace("{", "grown(").replace("}", ")")
     exec(LIBRARY + text, scope)
-    return scope["main"](*ARGUMENTS)
+    results = [0] * RESULTS
+    scope["main"](*ARGUMENTS, results)
+    return results
+
+
+def is_wholly_right(source, results):
+    """Python's count only while no number needs more than 64 bits."""
+
+    def bounded(number):
+        if not -(2**63) <= number < 2**64:
+            raise OverflowError
+        return number
+
+    with suppress(OverflowError):
+        if results == interpreted(source, int, bounded):
+            return True
+    return results == interpreted(source, wrapped, wrapped)
+
+
+def follows_the_rule(source, results):
+    """Whether some choice between Python and NumPy, for each sign that is read, gives them."""
+
+    def attempt(choices):
+        turns = iter(choices)
+        found = interpreted(
+            source,
+            lambda it: it if it >= 2**63 and next(turns, False) else wrapped(it),
+            lambda it: it if 0 <= it < 2**64 else wrapped(it),
+        )
+        return next((at for at in range(RESULTS) if found[at] != results[at]), RESULTS)
+
+    # A result rests on at most three more choices than the one before it.
+    choices = ()
+    for _ in range(3 * RESULTS):
+        reached, best = max((attempt(choices + it), it) for it in product([True, False], repeat=4))
+        if reached == RESULTS:
+            return True
+        choices += best[:1]
+    return False
 
 
 def compiled(seeds):
@@ -139,22 +174,30 @@ def compiled(seeds):
     results = []
     for seed in seeds:
         scope = dict(library)
-        exec(program(seed).replace("<v>", "v").translate(str.maketrans("{}", "()")), scope)
-        results.append(scope["main"](*ARGUMENTS))
+        text = re.sub(r"<(\w)>", r"\1", program(seed)).translate(str.maketrans("{}", "()"))
+        exec(text, scope)
+        scope["main"](*ARGUMENTS, found := np.zeros(RESULTS, np.int64))
+        results.append(found.tolist())
     return results
 
 
 def verdict(source, ours, stock):
-    choices = list(product([False, True], repeat=2))
-    allowed = {choice: interpreted(source, choice) for choice in choices}
-    whole = allowed[choices[0]], allowed[choices[-1]]
-    if stock in whole and ours not in whole or ours not in (stock, *allowed.values()):
+    is_right = follows_the_rule(source, ours)
+    if not is_right:
+        is_folded = ours == stock or ("both(int" in source and not follows_the_rule(source, stock))
+        return "are a third thing, as on stock" if is_folded else "count against the pruner"
+    if ours == stock:
+        return "are right, as on stock"
+    if is_wholly_right(source, stock) and not is_wholly_right(source, ours):
         return "count against the pruner"
-    if ours not in allowed.values():
-        return "are a third thing, as on stock"
-    if stock not in allowed.values():
-        return "are right, and a third thing on stock"
-    return "are right, as on stock" if ours == stock else "are right, as stock's other answer is"
+    if is_wholly_right(source, stock):
+        is_numpys = ours == interpreted(source, wrapped, wrapped)
+        return (
+            "are NumPy's, and Python's on stock"
+            if is_numpys
+            else "are Python's, and NumPy's on stock"
+        )
+    return "are right, and mixed or a third thing on stock"
 
 
 def check(seeds, mode="flow"):

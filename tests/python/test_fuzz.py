@@ -2,6 +2,7 @@
 
 import pytest
 
+import fuzz_arithmetic
 from fuzz import UNPRUNED, Verdict, charge, check, verdicts
 from fuzz_grammar import program
 from support.sides import STOCK
@@ -95,3 +96,9 @@ def test_generated_programs_catch_the_stock_pass():
     (pruned,), (unpruned,) = verdicts(sources, STOCK), verdicts(sources, STOCK, **UNPRUNED)
     assert pruned.fault
     assert not unpruned.fault
+
+
+def test_integers_are_pythons_or_numpys():
+    classes = fuzz_arithmetic.check(range(20, 45))
+    assert classes["count against the pruner"] == []
+    assert classes["are right, and mixed or a third thing on stock"], "no program tells them apart"

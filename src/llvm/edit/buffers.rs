@@ -1,12 +1,14 @@
 //! Gets a buffer ready for a new object.
 //!
 //! Numba checks no bounds, and a stray read of the heap gives some number. To LLVM, a read of
-//! unwritten stack or outside a buffer is undefined. So a buffer is zeroed, or else hidden from LLVM.
+//! unwritten stack or outside a buffer is undefined. So a buffer is zeroed, or else hidden from LLVM,
+//! and a read at an offset that is not known yet is frozen.
 
 use crate::llvm::frames::BUFFER;
-use crate::llvm::ir::{Builder, Call, Predicate, Value};
+use crate::llvm::ir::{Builder, Call, Opcode, Predicate, Value};
 use crate::llvm::read::uses::{Made, Maker};
-use crate::model::{Home, Kind, Size, Stack, Storage};
+use crate::model::{Home, Kind, Size, Storage};
+use rustc_hash::FxHashSet;
 
 /// The largest buffer for an object of constant size that is zeroed.
 const ZEROED_CONSTANT: u64 = 256;
@@ -16,8 +18,8 @@ const ZEROED_VARIABLE: u64 = 64;
 const ZEROED_SLACK: u64 = 16;
 
 /// Returns the buffer's address, as it is when the allocation runs.
-pub fn prepare(made: &Made, home: &Home) -> Value {
-    let buffer = next(made.call, home);
+pub fn prepare(made: &Made, home: &Home, alignment: u64) -> Value {
+    let buffer = next(made.call, home, alignment);
     // A callee prepares the buffer that it is given.
     let Maker::Allocator { size, kind, .. } = made.maker else { return buffer };
     let is_constant = matches!(made.maker.size(), Size::Constant(_));
@@ -41,13 +43,13 @@ pub fn prepare(made: &Made, home: &Home) -> Value {
 }
 
 /// The buffer whose turn it is when `call` runs.
-fn next(call: Call, home: &Home) -> Value {
+fn next(call: Call, home: &Home, alignment: u64) -> Value {
     let function = call.function();
     let entry = Builder::on_entry(function);
     let here = Builder::before(*call);
     let start = match home.storage {
         Storage::Frame => {
-            let slot = entry.stack_bytes(home.bytes(), Stack::ALIGNMENT);
+            let slot = entry.stack_bytes(home.bytes(), alignment);
             slot.set_tag(function.module().metadata_kind(BUFFER), home.bytes() as usize);
             *slot
         }
@@ -89,4 +91,31 @@ fn hide(address: Value, call: Call) -> Value {
     let (slot, here) = (*entry.stack_bytes(8, 8), Builder::before(*call));
     here.store(address, slot);
     here.load_unseen(address.type_of(), slot)
+}
+
+/// Makes each read from these buffers give some number, even if a caller shows it to be outside.
+pub fn freeze_reads(buffers: Vec<Value>) {
+    let mut pending: Vec<_> = buffers.into_iter().map(|buffer| (buffer, false)).collect();
+    let (mut seen, mut reads) = (FxHashSet::default(), Vec::new());
+    while let Some((address, varies)) = pending.pop() {
+        for user in address.users().filter_map(Value::as_instruction) {
+            let onward = match user.opcode() {
+                Opcode::Load if varies && user.type_of().lane().bits() > 0 => {
+                    reads.push(user);
+                    continue;
+                }
+                Opcode::Gep => vec![(*user, varies || user.constant_step().is_none())],
+                Opcode::Phi | Opcode::Select => vec![(*user, varies)],
+                _ => Vec::from_iter(user.as_call().and_then(|call| {
+                    let callee = call.direct_callee().filter(|it| !it.is_declaration())?;
+                    let at = call.arguments().position(|it| it == address)?;
+                    Some((callee.parameters().nth(at)?, varies))
+                })),
+            };
+            pending.extend(onward.into_iter().filter(|&it| seen.insert(it)));
+        }
+    }
+    for read in reads.into_iter().filter(|it| it.users().any(|it| it.opcode() != Opcode::Freeze)) {
+        read.replace_with(|code| code.freeze(*read));
+    }
 }

@@ -63,6 +63,7 @@ impl Editor {
                     function,
                     reading.uses_in_full().expect(CHECKED),
                     plan,
+                    reading.alignment_for_buffers(),
                 ));
             }
             Plan::KeepApart => {

@@ -34,6 +34,7 @@ impl Editor {
         function: ir::Function,
         read: &UsesInFull,
         plan: &Placement,
+        alignment: u64,
     ) -> Vec<Buffered> {
         function.calls().for_each(Call::allow_stack_and_null);
         function.instructions().for_each(Instruction::allow_null);
@@ -49,10 +50,11 @@ impl Editor {
             skip_for(refop, refop.operand(0).type_of().null());
         }
 
-        let (mut copies, mut has_lists) = (Vec::new(), false);
+        let (mut copies, mut starts, mut has_lists) = (Vec::new(), Vec::new(), false);
         for home in &plan.homes {
             let made = &read.allocations[home.allocation];
-            let buffer = buffers::prepare(made, home);
+            let buffer = buffers::prepare(made, home, alignment);
+            starts.push(buffer);
             match &made.maker {
                 Maker::Callee(callee, offer) => {
                     let copy = self.buffered_copy(*callee, offer);
@@ -76,6 +78,7 @@ impl Editor {
                 Maker::Allocator { size, .. } => keep_fallback(made, *size, buffer, home),
             }
         }
+        buffers::freeze_reads(starts);
         function.optimise(if has_lists { UNROLL } else { TIDY });
         copies
     }

@@ -1,6 +1,6 @@
 //! An instruction, and the kinds of instruction that have methods of their own.
 
-use super::{Block, Call, Function, Type, Value, kind_of};
+use super::{Block, Builder, Call, Function, Type, Value, kind_of};
 use libc::c_uint;
 pub use llvm_sys::LLVMIntPredicate as Predicate;
 use llvm_sys::LLVMOpcode;
@@ -62,7 +62,7 @@ opcodes! {
     InsertValue = LLVMInsertValue, ExtractValue = LLVMExtractValue,
     ICmp = LLVMICmp, Add = LLVMAdd, Sub = LLVMSub, And = LLVMAnd, Or = LLVMOr, Xor = LLVMXor,
     Mul = LLVMMul, Shl = LLVMShl, AShr = LLVMAShr, SExt = LLVMSExt,
-    LShr = LLVMLShr, SRem = LLVMSRem, URem = LLVMURem, Trunc = LLVMTrunc, FCmp = LLVMFCmp,
+    SDiv = LLVMSDiv, SRem = LLVMSRem, URem = LLVMURem, Trunc = LLVMTrunc, FCmp = LLVMFCmp,
     FDiv = LLVMFDiv,
 }
 
@@ -130,6 +130,22 @@ impl Instruction {
         assert!(self.operand(index).type_of() == operand.type_of());
         // SAFETY: the operand exists, and has that type.
         unsafe { LLVMSetOperand(self.raw(), index, operand.raw()) }
+    }
+
+    /// Of a load or a store.
+    pub fn alignment(self) -> u64 {
+        assert!(matches!(self.opcode(), Opcode::Load | Opcode::Store));
+        // SAFETY: both have one.
+        unsafe { LLVMGetAlignment(self.raw()) }.into()
+    }
+
+    /// Gives its users the value that `make` builds right after it, which may use it too.
+    pub fn replace_with(self, make: impl FnOnce(&Builder) -> Value) {
+        let code = Builder::before(self.next().expect("it is no terminator"));
+        let placeholder = Instruction(code.freeze(*self));
+        self.replace_uses(*placeholder);
+        placeholder.replace_uses(make(&code));
+        placeholder.erase();
     }
 
     /// It is a fence, or an atomic access that orders others.

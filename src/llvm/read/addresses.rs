@@ -1,6 +1,6 @@
 //! What each address is an offset from.
 
-use crate::llvm::ir::{Opcode, Value};
+use crate::llvm::ir::{Instruction, Opcode, Value};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
@@ -18,6 +18,23 @@ pub fn near_root(pointer: Value) -> Value {
     let bases =
         std::iter::successors(Some(pointer), |it| Some(it.of_kind(Opcode::Gep)?.operand(0)));
     bases.take(8).last().unwrap_or(pointer)
+}
+
+pub const STACK_ALIGNMENT: u64 = 16;
+
+/// Whether it needs more alignment than the stack has, or may look at the low bits of an address.
+pub fn minds_alignment(it: Instruction) -> bool {
+    use Opcode::*;
+    match it.opcode() {
+        Load | Store => {
+            let address = near_root(it.operand(u32::from(it.opcode() == Store)));
+            it.alignment() > STACK_ALIGNMENT && !address.is_constant()
+        }
+        PtrToInt => it
+            .users()
+            .any(|user| !matches!(user.opcode(), Add | Sub | ICmp | IntToPtr | Phi | Select)),
+        _ => false,
+    }
 }
 
 /// Remembers each answer, so that a long chain of offsets is walked once.

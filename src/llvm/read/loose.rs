@@ -3,22 +3,26 @@
 use super::addresses::{Addresses, near_root};
 use super::cfg::Cfg;
 use super::effects::{helper_of, is_conventional};
+use super::refops::Refops;
 use super::slots::is_memset;
-use crate::llvm::ir::{Block, Call, Function, Opcode, Value};
+use crate::llvm::ir::{Block, Call, Function, Opcode, Traits, Value};
 use crate::numba::{layout, symbols};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// How many phis and selects are looked through, for one view.
+/// How many phis and selects are looked through for one view, and how many uses of a pointer.
 const CHOICES: usize = 32;
 
 pub fn lets_memory_out(function: Function) -> bool {
-    let addresses = Addresses::default();
+    let (addresses, refops) = (Addresses::default(), Refops::new(function));
+    let is_numbas = symbols::is_made_by_numba(function.name());
     lets_address_out(function)
         || Cfg::new(function)
             .in_flow_order()
             .into_iter()
             .any(|block| stores_view(block, &addresses))
-        || function.calls().any(|call| passes_view(call) || lends_to_unseen_code(call))
+        || function
+            .calls()
+            .any(|call| passes_view(call) || lends_to_unseen_code(call, &refops, is_numbas))
 }
 
 /// Whether an address that is made an integer, as by `a.ctypes.data`, is stored or passed on.
@@ -34,9 +38,10 @@ fn lets_address_out(function: Function) -> bool {
                     return true;
                 }
                 (Store, _) => return true,
-                // A distance between two addresses is none.
+                // A distance between two addresses is none, and nor are the low bits of one.
+                (And, _) if matches!(user.operand(1).as_integer(), Some(0..4096)) => {}
                 (Sub, _) if user.operand(1) == address => {}
-                (ICmp | IntToPtr, _) => {}
+                (ICmp | IntToPtr | SRem | URem, _) => {}
                 _ => pending.extend(seen.insert(user).then_some(*user)),
             }
         }
@@ -110,17 +115,23 @@ fn is_uncounted(meminfo: Value, data: Value) -> bool {
     false
 }
 
-/// A C function may keep a pointer. A first-class function may raise a record in what it gets.
-fn lends_to_unseen_code(call: Call) -> bool {
+/// A C function may keep a pointer that Numba's code gives it. A first-class function may raise a record in what it gets.
+fn lends_to_unseen_code(call: Call, refops: &Refops, is_numbas: bool) -> bool {
     let is_unseen = call.callee().as_function().is_none_or(|callee| {
         callee.is_declaration()
+            && is_numbas
             && !callee.is_intrinsic()
             && helper_of(call).is_none()
             && !symbols::is_python_api(callee.name())
             && !is_conventional(call)
     });
+    // What becomes of a `MemInfo` that is passed on is the model's concern.
+    let is_refop = |user: Value| user.as_call().is_some_and(|call| refops.of(call).is_some());
     let is_memory = |it: Value| {
-        it.type_of().is_pointer() && !it.is_constant() && near_root(it).opcode() != Opcode::Alloca
+        it.type_of().is_pointer()
+            && !it.is_constant()
+            && near_root(it).opcode() != Opcode::Alloca
+            && !it.users().take(CHOICES).any(is_refop)
     };
-    is_unseen && call.arguments().any(is_memory)
+    is_unseen && !call.traits().any(Traits::ONLY_READS) && call.arguments().any(is_memory)
 }

@@ -52,6 +52,7 @@ pub struct Known {
     pub buffers: FxHashMap<ir::Function, Offer>,
     /// Whether no error path of the module may be cleaned up.
     pub needs_leaks: OnceCell<bool>,
+    pub minds_alignment: OnceCell<bool>,
 }
 
 impl Known {
@@ -187,6 +188,15 @@ impl<'a> Reading<'a> {
     pub fn unbudgeted_calls(&self) -> impl Iterator<Item = Call> {
         let is_open = |call: Call| !call.traits().any(Traits::ALWAYS_INLINE | Traits::NO_INLINE);
         self.callee_frames().filter(move |it| it.1.own > 0 && is_open(it.0)).map(|it| it.0)
+    }
+
+    /// More than the stack's own costs the whole function a register, with which to realign its
+    /// frame. So a buffer has the heap's only if some code can tell.
+    pub fn alignment_for_buffers(&self) -> u64 {
+        let mut code = self.function.module().definitions().flat_map(ir::Function::instructions);
+        let can_tell =
+            *self.known.minds_alignment.get_or_init(|| code.any(addresses::minds_alignment));
+        if can_tell { Stack::ALIGNMENT } else { addresses::STACK_ALIGNMENT }
     }
 
     pub fn needs_leaks(&self) -> bool {

@@ -40,12 +40,9 @@ pub fn define(function: Function) {
         if matches!(it.opcode(), Opcode::FpToSi | Opcode::FpToUi)
             && it.type_of().lane().bits() <= 64
         {
-            let code = Builder::before(it.next().expect("it is no terminator"));
-            let placeholder = code.freeze(*it).as_instruction().expect("it is never folded");
-            it.replace_uses(*placeholder);
-            let defined = conversion(&code, it);
-            placeholder.replace_uses(code.select(code.is_known(it.operand(0)), defined, *it));
-            placeholder.erase();
+            it.replace_with(|code| {
+                code.select(code.is_known(it.operand(0)), conversion(code, it), *it)
+            });
         } else if it.may_shift_too_far() {
             let (code, amount) = (Builder::before(it), it.operand(1));
             let mask = amount.type_of().constant((amount.type_of().lane().bits() - 1).into());

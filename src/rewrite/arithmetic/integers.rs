@@ -14,9 +14,6 @@ use crate::llvm::ir::{Builder, Function, Instruction, Opcode, Predicate, Value};
 use crate::llvm::read::cfg::Cfg;
 use rustc_hash::FxHashSet;
 
-/// An unsigned use changes the ranges after it. This many are followed in a row.
-const ROUNDS: usize = 4;
-
 /// Returns whether an operation is left without its guarantee.
 pub fn settle(function: Function) -> bool {
     let (indices, mut doubts) = (indices(function), Vec::new());
@@ -28,25 +25,22 @@ pub fn settle(function: Function) -> bool {
             doubts.push(it);
         }
     }
-    for _ in 0..if doubts.is_empty() { 0 } else { ROUNDS } {
-        let blocks = Cfg::new(function).in_flow_order();
-        let code: Vec<_> = blocks.into_iter().flat_map(|block| block.instructions()).collect();
-        let exact = Exact::of(function, &code);
-        let unsigned: Vec<_> = code.iter().filter(|&&it| exact.has_wide_operand(it)).collect();
-        if !unsigned.is_empty() {
-            drop(exact);
-            unsigned.into_iter().for_each(|it| it.make_unsigned());
-            continue;
-        }
-        let fitting: Vec<_> = doubts.extract_if(.., |it| exact.cannot_overflow(*it)).collect();
-        let remainders = code.iter().filter(|it| it.opcode() == Opcode::SRem && !it.is_marked());
-        let tests: Vec<_> =
-            remainders.filter_map(|&it| Some((it, exact.factors_in_doubt(it)?))).collect();
-        drop(exact);
-        fitting.into_iter().for_each(|it| it.set_guarantee(true));
-        tests.into_iter().for_each(|(remainder, factors)| test_factors(remainder, &factors));
-        break;
+    if doubts.is_empty() {
+        return false;
     }
+    let blocks = Cfg::new(function).in_flow_order();
+    let code: Vec<_> = blocks.into_iter().flat_map(|block| block.instructions()).collect();
+    let exact = Exact::of(function, &code);
+    let fitting: Vec<_> = doubts.extract_if(.., |it| exact.cannot_overflow(*it)).collect();
+    let (unsigned, rest): (Vec<_>, Vec<_>) =
+        code.into_iter().partition(|&it| exact.has_wide_operand(it));
+    let remainders = rest.into_iter().filter(|it| it.opcode() == Opcode::SRem && !it.is_marked());
+    let tests: Vec<_> =
+        remainders.filter_map(|it| Some((it, exact.factors_in_doubt(it)?))).collect();
+    drop(exact);
+    fitting.into_iter().for_each(|it| it.set_guarantee(true));
+    tests.into_iter().for_each(|(remainder, factors)| test_factors(remainder, &factors));
+    unsigned.into_iter().for_each(Instruction::make_unsigned);
     !doubts.is_empty()
 }
 

@@ -2,10 +2,12 @@
 
 use super::integers::{is_signed, small_step, width};
 use crate::llvm::ir::{Function, Instruction, Opcode, Predicate, Ranges, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A loop is taken to make at most this many turns.
 const TURNS: i128 = (1 << 31) - 1;
+/// Past this many sweeps of a function, only LLVM's ranges count.
+const SWEEPS: usize = 12;
 /// How many operations deep the factors of a dividend are looked for.
 const FACTOR_DEPTH: usize = 3;
 
@@ -16,32 +18,59 @@ pub struct Exact {
 }
 
 impl Exact {
-    /// In `code`, each value comes before its uses, other than those in phis.
+    /// In `code`, each value comes before its uses, other than those in phis. It assumes the best
+    /// of each loop, and widens that until it holds.
     pub fn of(function: Function, code: &[Instruction]) -> Exact {
         let mut exact = Exact { llvm: Ranges::new(function), found: FxHashMap::default() };
-        // The second sweep brings what the first has found around the loops.
-        for &it in code.iter().chain(code) {
-            let Some(signed) = width(*it).map(Range::signed) else { continue };
-            let range = exact.result(it, signed).filter(|it| it.is_within(signed) || it.is_wide());
-            exact.found.remove(&*it);
-            exact.found.extend(range.map(|range| (*it, range)));
+        let mut unseen: FxHashSet<Value> = code.iter().map(|it| **it).collect();
+        for sweep in 0..SWEEPS {
+            let mut has_grown = sweep == 0;
+            for &it in code {
+                let Some(signed) = width(*it).map(Range::signed) else { continue };
+                let mut range = exact.result(it, signed, &unseen);
+                if it.opcode() == Opcode::Phi && sweep > 0 {
+                    let old = exact.found.get(&*it).copied();
+                    range = old.zip(range).and_then(|(old, new)| old.widened(new));
+                    range = range.filter(|it| it.is_within(signed) || it.is_wide());
+                    has_grown |= range != old;
+                }
+                match range.filter(|it| it.is_within(signed) || it.is_wide()) {
+                    Some(range) => exact.found.insert(*it, range),
+                    None => exact.found.remove(&*it),
+                };
+                unseen.remove(&*it);
+            }
+            if !has_grown {
+                return exact;
+            }
+            unseen.clear();
         }
+        exact.found.clear();
         exact
     }
 
     fn operand(&self, user: Instruction, at: u32) -> Range {
         let [least, most] = self.llvm.of_operand(user, at).map(i128::from);
         match self.found.get(&user.operand(at)) {
-            Some(&exact) if !exact.is_within(Range::signed(64)) => exact,
+            // LLVM still reads a sign there.
+            Some(&exact) if exact.is_wide() || exact.least >= 0 && least < 0 => exact,
             Some(&exact) => exact.limited_to(Range { least, most }),
             None => Range { least, most },
         }
     }
 
-    fn result(&self, it: Instruction, signed: Range) -> Option<Range> {
-        let operands = |from| (from..it.operands().count() as u32).map(|at| self.operand(it, at));
-        let is_wide = |at| self.found.get(&it.operand(at)).is_some_and(|it| it.is_wide());
-        let any_wide = || (0..it.operands().count() as u32).any(is_wide);
+    fn result(&self, it: Instruction, signed: Range, unseen: &FxHashSet<Value>) -> Option<Range> {
+        let operands = |from| {
+            let seen = (from..)
+                .zip(it.operands().skip(from as usize))
+                .filter(|it| !unseen.contains(&it.1));
+            seen.map(|(at, _)| self.operand(it, at))
+        };
+        let any_wide = || it.operands().any(|it| self.is_wide(it));
+        let unsigned = || {
+            Some([0, 1].map(|at| self.operand(it, at)))
+                .filter(|both| both.iter().all(|it| it.least >= 0))
+        };
         match it.opcode() {
             _ if is_signed(it) => {
                 let range = Range::of(it, [0, 1].map(|at| self.operand(it, at)));
@@ -58,11 +87,24 @@ impl Exact {
             Opcode::Select => {
                 self.python_remainder(it).or_else(|| operands(1).reduce(Range::union))
             }
-            Opcode::Or | Opcode::Xor if any_wide() => {
-                operands(0).all(|it| it.is_within(Range::UNSIGNED)).then_some(Range::UNSIGNED)
+            Opcode::Or | Opcode::Xor => {
+                unsigned().map(|[a, b]| Range::up_to(a.union(b).all_ones()))
+            }
+            Opcode::SRem => unsigned().map(|[a, b]| Range::up_to(a.most.min(b.most.max(1) - 1))),
+            Opcode::SDiv => unsigned().map(|[a, b]| Range::up_to(a.most / b.least.max(1))),
+            Opcode::AShr if it.signed_operands() > 0 || !any_wide() => {
+                unsigned().map(|[a, b]| Range::up_to(a.most >> b.least.min(64)))
+            }
+            // An absolute value, a minimum or a maximum.
+            Opcode::Call if self.has_wide_operand(it) => {
+                operands(0).take(it.signed_operands() as usize).reduce(Range::union)
             }
             _ => None,
         }
+    }
+
+    fn is_wide(&self, value: Value) -> bool {
+        self.found.get(&value).is_some_and(|it| it.is_wide())
     }
 
     /// Python's `%` is the processor's, with the divisor added to a negative one.
@@ -88,14 +130,13 @@ impl Exact {
     }
 
     pub fn cannot_overflow(&self, it: Instruction) -> bool {
-        let fits = |value| self.found.get(&value).is_none_or(|it| !it.is_wide());
-        self.found.contains_key(&*it) && fits(*it) && it.operands().all(fits)
+        self.found.contains_key(&*it) && !it.operands().chain([*it]).any(|it| self.is_wide(it))
     }
 
     /// Whether it reads a sign where a wide number has its top bit, and has no negative operand.
     pub fn has_wide_operand(&self, it: Instruction) -> bool {
         let signed = 0..it.signed_operands();
-        signed.clone().any(|at| self.found.get(&it.operand(at)).is_some_and(|it| it.is_wide()))
+        signed.clone().any(|at| self.is_wide(it.operand(at)))
             && signed.into_iter().all(|at| self.operand(it, at).is_within(Range::UNSIGNED))
     }
 
@@ -129,7 +170,7 @@ impl Exact {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Range {
     pub least: i128,
     pub most: i128,
@@ -141,6 +182,21 @@ impl Range {
 
     fn only(value: i128) -> Range {
         Range { least: value, most: value }
+    }
+
+    fn up_to(most: i128) -> Range {
+        Range { least: 0, most }
+    }
+
+    /// The greatest number with as many bits as it needs.
+    fn all_ones(self) -> i128 {
+        (1 << (i128::BITS - self.most.leading_zeros())) - 1
+    }
+
+    /// A range that has grown is taken to go on, as far as the next usual width.
+    fn widened(self, new: Range) -> Option<Range> {
+        let usual = [31, 32, 63, 64].map(|bits| Range::up_to((1 << bits) - 1));
+        [self].into_iter().chain(usual).find(|&it| self.union(new).is_within(it))
     }
 
     fn signed(bits: u32) -> Range {
