@@ -18,15 +18,6 @@ static FunctionType *with_pointer_parameter(Function *function) {
   return FunctionType::get(function->getReturnType(), types, false);
 }
 
-// An alloca outside the entry block is no part of the fixed frame.
-static void keep_slots_in_entry(Instruction *cut) {
-  BasicBlock *block = cut->getParent();
-  if (block->isEntryBlock())
-    for (Instruction &each : make_early_inc_range(make_range(cut->getIterator(), block->end())))
-      if (auto *slot = dyn_cast<AllocaInst>(&each); slot && slot->isStaticAlloca())
-        slot->moveBefore(cut->getIterator());
-}
-
 extern "C" {
 
 bool shim_parameter_is_non_null(Function *function, size_t index) {
@@ -52,13 +43,13 @@ void shim_allow_null(Instruction *each) {
   each->setMetadata(LLVMContext::MD_dereferenceable, nullptr);
 }
 
-void shim_fork_before(Instruction *position, Value *condition, Instruction **ends) {
-  keep_slots_in_entry(position);
-  SplitBlockAndInsertIfThenElse(condition, position->getIterator(), &ends[0], &ends[1]);
-}
-
 Instruction *shim_rare_branch_before(Instruction *position, Value *condition) {
-  keep_slots_in_entry(position);
+  // An alloca outside the entry block is no part of the fixed frame.
+  BasicBlock *block = position->getParent();
+  if (block->isEntryBlock())
+    for (Instruction &each : make_early_inc_range(make_range(position->getIterator(), block->end())))
+      if (auto *slot = dyn_cast<AllocaInst>(&each); slot && slot->isStaticAlloca())
+        slot->moveBefore(position->getIterator());
   MDNode *weights = MDBuilder(position->getContext()).createBranchWeights(1, 20);
   return SplitBlockAndInsertIfThen(condition, position->getIterator(), false, weights);
 }

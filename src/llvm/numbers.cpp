@@ -107,9 +107,11 @@ bool shim_assumes_finite(Instruction *each) {
   return isa<FPMathOperator>(each) && (each->hasNoNaNs() || each->hasNoInfs());
 }
 
-void shim_allow_infinity(Instruction *each) {
+bool shim_rule_out_infinity(Instruction *each, bool holds) {
+  bool held = isa<FPMathOperator>(each) && each->hasNoInfs();
   if (isa<FPMathOperator>(each))
-    each->setHasNoInfs(false);
+    each->setHasNoInfs(holds);
+  return held;
 }
 
 void shim_allow_nan(Instruction *each) {
@@ -122,10 +124,10 @@ Value *shim_is_constant(IRBuilder<> *code, Value *value) {
 }
 
 bool shim_as_float(Value *value, double *number) {
-  auto *constant = dyn_cast<ConstantFP>(value);
-  if (!constant || !(value->getType()->isDoubleTy() || value->getType()->isFloatTy()))
+  const APFloat *constant;
+  if (!match(value, m_APFloat(constant)) || value->getType()->getScalarSizeInBits() > 64)
     return false;
-  *number = constant->getValue().convertToDouble();
+  *number = constant->convertToDouble();
   return true;
 }
 

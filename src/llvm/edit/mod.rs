@@ -104,7 +104,7 @@ fn copy_shapes(function: ir::Function) -> Changed {
             call.set_operand(at, copy);
         }
     }
-    function.optimise(c"sroa");
+    function.optimise("sroa");
     Changed::Blocks
 }
 
@@ -115,7 +115,7 @@ fn fail(reading: &Reading, plan: &[usize]) -> Changed {
         let constant = Builder::before(*calls[at]).integer(convention::STATUS_BITS, status.into());
         calls[at].replace_uses(constant);
     }
-    reading.function.optimise(c"simplifycfg");
+    reading.function.optimise("simplifycfg");
     Changed::Blocks
 }
 
@@ -129,7 +129,7 @@ fn inline(reading: &Reading, plan: &[Inlining]) -> Changed {
     }
     if inlined {
         // The result no longer needs its stack slot.
-        reading.function.optimise(c"sroa");
+        reading.function.optimise("sroa");
     }
     Changed::Blocks
 }

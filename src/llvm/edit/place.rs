@@ -9,15 +9,13 @@ use crate::model::{Allocation, Home, Kind, Offer, Part, Placement, Size, names, 
 use crate::numba::layout;
 use crate::rewrite::arithmetic;
 use rustc_hash::FxHashSet;
-use std::ffi::CStr;
 
 /// Numba runs no pass after ours, so these turn the buffers into registers where they can.
-const TIDY: &CStr = c"simplifycfg,sroa,jump-threading,instsimplify,\
-    lower-constant-intrinsics,dce,simplifycfg";
+const TIDY: &str = "simplifycfg,sroa,jump-threading,instsimplify,simplifycfg";
 /// A list's length and items come into view only once the loops over it are unrolled.
-const UNROLL: &CStr = c"sroa,instcombine<no-verify-fixpoint>,gvn,simplifycfg,\
+const UNROLL: &str = "sroa,instcombine<no-verify-fixpoint>,gvn,simplifycfg,\
     loop(indvars,loop-unroll-full),instcombine<no-verify-fixpoint>,simplifycfg,\
-    sroa,gvn,instcombine<no-verify-fixpoint>,simplifycfg,lower-constant-intrinsics,adce";
+    sroa,gvn,instcombine<no-verify-fixpoint>,simplifycfg";
 
 /// A new copy of a callee, which takes a buffer as its last parameter and is still to use it.
 pub struct Buffered {
@@ -38,7 +36,6 @@ impl Editor {
     ) -> Vec<Buffered> {
         function.calls().for_each(Call::allow_stack_and_null);
         function.instructions().for_each(Instruction::allow_null);
-        arithmetic::expose(function);
         mark_block_ends(read, plan);
         // The decrefs of a list with a destructor are about to become calls of that.
         let made = plan.homes.iter().map(|home| &read.allocations[home.allocation]);
@@ -79,7 +76,7 @@ impl Editor {
             }
         }
         buffers::freeze_reads(starts);
-        function.optimise(if has_lists { UNROLL } else { TIDY });
+        arithmetic::expose(function, if has_lists { UNROLL } else { TIDY });
         copies
     }
 

@@ -105,6 +105,11 @@ impl Builder {
         Value::new(unsafe { LLVMConstInt(LLVMIntTypeInContext(self.context(), bits), value, 0) })
     }
 
+    pub fn double(&self) -> Type {
+        // SAFETY: every context has that type.
+        Type::new(unsafe { LLVMDoubleTypeInContext(self.context()) })
+    }
+
     pub fn word(&self, value: u64) -> Value {
         self.integer(64, value)
     }
@@ -113,9 +118,9 @@ impl Builder {
         self.integer(1, value.into())
     }
 
-    /// On two integers of one type, or vectors of them.
+    /// On two numbers of one type, or vectors of them.
     pub fn binary(&self, opcode: Opcode, a: Value, b: Value) -> Value {
-        assert!(a.type_of() == b.type_of() && a.type_of().lane().integer_bits().is_some());
+        assert!(a.type_of() == b.type_of() && a.type_of().bits() > 0);
         // SAFETY: the types fit.
         Value::new(unsafe { LLVMBuildBinOp(self.0, opcode.raw(), a.raw(), b.raw(), UNNAMED) })
     }

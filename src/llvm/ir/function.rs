@@ -8,7 +8,7 @@ use llvm_sys::core::*;
 use llvm_sys::error::LLVMConsumeError;
 use llvm_sys::prelude::LLVMValueRef;
 use llvm_sys::transforms::pass_builder::*;
-use std::ffi::CStr;
+use std::ffi::CString;
 use std::iter::successors;
 
 kind_of!(Function: Value);
@@ -219,7 +219,8 @@ impl Function {
     }
 
     /// Runs LLVM's own passes. Handles on its blocks and instructions must not be used again.
-    pub fn optimise(self, passes: &CStr) {
+    pub fn optimise(self, passes: &str) {
+        let passes = CString::new(passes).expect("a pipeline is text");
         // SAFETY: the options are ours, and these passes need no target machine.
         unsafe {
             let options = LLVMCreatePassBuilderOptions();

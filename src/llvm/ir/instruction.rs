@@ -20,7 +20,6 @@ unsafe extern "C" {
     safe fn shim_copy_metadata(to: Instruction, from: Instruction);
     safe fn shim_allow_null(of: Instruction);
     fn shim_rare_branch_before(position: Instruction, condition: Value) -> Instruction;
-    fn shim_fork_before(position: Instruction, condition: Value, ends: &mut [Instruction; 2]);
     safe fn shim_move_before(moved: Instruction, position: Instruction);
 }
 
@@ -63,7 +62,8 @@ opcodes! {
     ICmp = LLVMICmp, Add = LLVMAdd, Sub = LLVMSub, And = LLVMAnd, Or = LLVMOr, Xor = LLVMXor,
     Mul = LLVMMul, Shl = LLVMShl, AShr = LLVMAShr, SExt = LLVMSExt,
     SDiv = LLVMSDiv, SRem = LLVMSRem, URem = LLVMURem, Trunc = LLVMTrunc, FCmp = LLVMFCmp,
-    FDiv = LLVMFDiv,
+    FDiv = LLVMFDiv, FAdd = LLVMFAdd, FSub = LLVMFSub, FMul = LLVMFMul, UDiv = LLVMUDiv,
+    SiToFp = LLVMSIToFP,
 }
 
 impl Value {
@@ -229,15 +229,6 @@ impl Instruction {
         assert!(condition.type_of().is_integer(1) && self.opcode() != Opcode::Phi);
         // SAFETY: the condition is a truth value, and the block can be split here.
         unsafe { shim_rare_branch_before(self, condition) }
-    }
-
-    /// The same, with a block for each outcome. Returns their terminators, that for true first.
-    pub fn fork_before(self, condition: Value) -> [Instruction; 2] {
-        assert!(condition.type_of().is_integer(1) && self.opcode() != Opcode::Phi);
-        let mut ends = [self; 2];
-        // SAFETY: as above.
-        unsafe { shim_fork_before(self, condition, &mut ends) };
-        ends
     }
 
     pub fn move_before(self, position: Instruction) {

@@ -15,7 +15,7 @@ unsafe extern "C" {
     safe fn shim_is_marked(each: Instruction) -> bool;
     safe fn shim_may_shift_too_far(each: Instruction) -> bool;
     safe fn shim_assumes_finite(each: Instruction) -> bool;
-    safe fn shim_allow_infinity(each: Instruction);
+    safe fn shim_rule_out_infinity(each: Instruction, holds: bool) -> bool;
     safe fn shim_allow_nan(each: Instruction);
     safe fn shim_as_float(value: Value, number: &mut f64) -> bool;
     safe fn shim_bits(of: Type) -> u32;
@@ -119,8 +119,9 @@ impl Instruction {
         shim_assumes_finite(self)
     }
 
-    pub fn allow_infinity(self) {
-        shim_allow_infinity(self)
+    /// Sets or clears the flag `ninf`, and returns what it was.
+    pub fn rule_out_infinity(self, holds: bool) -> bool {
+        shim_rule_out_infinity(self, holds)
     }
 
     pub fn allow_nan(self) {

@@ -1,28 +1,40 @@
 //! Finds where an object's memory is handed on without its `MemInfo`, so that nothing counts it.
 
+use super::Summaries;
 use super::addresses::{Addresses, near_root};
 use super::cfg::Cfg;
-use super::effects::{helper_of, is_conventional};
+use super::effects::{Effect, helper_of, is_conventional};
 use super::refops::Refops;
-use super::slots::is_memset;
+use super::slots::{Slot, is_memset};
+use crate::analysis::callees::Claim;
 use crate::llvm::ir::{Block, Call, Function, Opcode, Traits, Value};
-use crate::numba::{layout, symbols};
+use crate::numba::layout;
+use crate::numba::symbols::{self, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many phis and selects are looked through for one view, and how many uses of a pointer.
 const CHOICES: usize = 32;
 
-pub fn lets_memory_out(function: Function) -> bool {
+pub fn lets_memory_out(function: Function, summaries: &Summaries) -> bool {
     let (addresses, refops) = (Addresses::default(), Refops::new(function));
-    let is_numbas = symbols::is_made_by_numba(function.name());
-    lets_address_out(function)
-        || Cfg::new(function)
-            .in_flow_order()
-            .into_iter()
-            .any(|block| stores_view(block, &addresses))
-        || function
-            .calls()
-            .any(|call| passes_view(call) || lends_to_unseen_code(call, &refops, is_numbas))
+    let symbol = Symbol::parse(function.name());
+    let blocks = Cfg::new(function).in_flow_order().into_iter();
+    let mut holders = blocks.flat_map(|block| holders_of_views(block, &addresses));
+    // Numba's own routines keep no such memory, but one may return it.
+    if symbol.as_ref().is_some_and(|it| it.path[0] == "numba") {
+        return holders.any(|base| function.parameters().next() == Some(base));
+    }
+    let is_private = |base: Value| {
+        base.opcode() == Opcode::Alloca
+            && matches!(Slot::new(base), Slot { captured: false, shown: false, .. })
+    };
+    let lets_out = |call| {
+        passes_view(call, summaries) || lends_to_unseen_code(call, &refops, symbol.is_some())
+    };
+    let holders: FxHashSet<_> = holders.collect();
+    !holders.into_iter().all(is_private)
+        || lets_address_out(function)
+        || function.calls().any(lets_out)
 }
 
 /// Whether an address that is made an integer, as by `a.ctypes.data`, is stored or passed on.
@@ -50,19 +62,20 @@ fn lets_address_out(function: Function) -> bool {
 }
 
 /// An array is passed field by field.
-fn passes_view(call: Call) -> bool {
+fn passes_view(call: Call, summaries: &Summaries) -> bool {
     let arguments: Vec<Value> = call.arguments().collect();
-    let is_view = |fields: &[Value]| {
+    let is_kept_view = |(at, fields): (usize, &[Value])| {
         let [meminfo, parent, items, item_size, data] = *fields else { return false };
         [items, item_size].iter().all(|it| it.type_of().is_integer(64))
             && parent.type_of().is_pointer()
             && is_uncounted(meminfo, data)
+            && Effect::of(call, summaries).claim(at + 4) != Claim::Borrows
     };
-    is_conventional(call) && arguments.windows(5).any(is_view)
+    is_conventional(call) && arguments.windows(5).enumerate().any(is_kept_view)
 }
 
 /// It is stored field by field too, and LLVM may clear the first two in one go.
-fn stores_view(block: Block, addresses: &Addresses) -> bool {
+fn holders_of_views(block: Block, addresses: &Addresses) -> Vec<Value> {
     let mut stored = FxHashMap::default();
     let null = block.function().module().pointer_type().null();
     for inst in block.instructions() {
@@ -81,11 +94,12 @@ fn stores_view(block: Block, addresses: &Addresses) -> bool {
         let places = (0..).map(|word: i64| (address.base, address.offset.wrapping_add(8 * word)));
         stored.extend(places.zip(values));
     }
-    stored.iter().any(|(&(base, offset), &meminfo)| {
+    let views = stored.iter().filter(|&(&(base, offset), &meminfo)| {
         let field = |distance: i64| stored.get(&(base, offset.wrapping_add(distance))).copied();
         field(layout::ARRAY_ITEM_SIZE).is_some_and(|it| it.type_of().is_integer(64))
             && field(layout::ARRAY_DATA).is_some_and(|data| is_uncounted(meminfo, data))
-    })
+    });
+    views.map(|((base, _), _)| *base).collect()
 }
 
 /// Whether an array may have data and no `MemInfo`. A constant array needs none.

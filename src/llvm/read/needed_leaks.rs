@@ -2,6 +2,7 @@
 //!
 //! The answer is the whole module's, since any frame that an exception passes may hold the object.
 
+use super::Summaries;
 use super::effects::has_convention;
 use super::loose::lets_memory_out;
 use crate::llvm::copies::NEEDS_LEAKS;
@@ -9,12 +10,12 @@ use crate::llvm::ir::{Function, Instruction, Module, Value};
 use crate::numba;
 use crate::numba::symbols::{self, Symbol};
 
-pub fn needs_leaks(module: Module) -> bool {
+pub fn needs_leaks(module: Module, summaries: &Summaries) -> bool {
     let mut globals = module.variables().chain(module.functions().map(|function| *function));
     // A copy was judged in its own module, before its temporaries lost their `MemInfo`.
     let is_loose = |function: Function| match function.is_linked_copy() {
         true => function.attribute(NEEDS_LEAKS).is_some(),
-        false => has_convention(function) && lets_memory_out(function),
+        false => has_convention(function) && lets_memory_out(function, summaries),
     };
     globals.any(|global| names_fragile_type(global.name()))
         || raises_view(module)

@@ -4,30 +4,41 @@
 
 use crate::llvm::ir::{Builder, Function, Instruction, Opcode, Value};
 
-const IS_CONSTANT: &[u8] = b"llvm.is.constant.";
 /// How many values are looked at on the way from an operand to the constants that it may be.
 const CHOICES: usize = 32;
 
 /// Under `fastmath`, an infinity or a NaN is undefined. That stays so only where it buys speed.
 pub fn allow_infinities(function: Function) {
-    for it in function.instructions().filter(|it| it.assumes_finite()) {
-        let callee = it.as_plain_call().map(|call| call.callee());
-        let name = callee.as_ref().map_or(&[][..], Value::name);
-        let is_any = |names: &[&[u8]]| names.iter().any(|start| name.starts_with(start));
-        // A power with a constant exponent becomes roots. A `float32` gets estimates.
-        let is_power = is_any(&[b"llvm.pow.", b"pow"]);
-        let estimates = it.type_of().lane().bits() == 32
-            && (it.opcode() == Opcode::FDiv || is_any(&[b"llvm.sqrt.", b"sqrt"]));
-        // The smaller of two floats takes several instructions if one may be NaN.
-        let chooses = matches!(it.opcode(), Opcode::FCmp | Opcode::Select | Opcode::Phi)
-            || is_any(&[b"llvm.min", b"llvm.max", b"llvm.vector.reduce.fm"]);
-        if !is_power && !estimates {
-            it.allow_infinity();
+    // A power with a constant exponent becomes roots.
+    for it in function
+        .instructions()
+        .filter(|&it| it.assumes_finite() && !calls(it, &["llvm.pow.", "pow"]))
+    {
+        // A `float32` gets estimates, from the code generator. So its flag can wait until then.
+        let gets_estimate = it.type_of().bits() == 32
+            && (it.opcode() == Opcode::FDiv || calls(it, &["llvm.sqrt.", "sqrt"]));
+        if it.rule_out_infinity(false) && gets_estimate {
+            it.mark();
         }
-        if !is_power && !chooses {
+        // The smaller of two floats takes several instructions if one may be NaN.
+        let chooses = matches!(it.opcode(), Opcode::FCmp | Opcode::Select | Opcode::Phi);
+        if !chooses && !calls(it, &["llvm.min", "llvm.max", "llvm.vector.reduce.fm"]) {
             it.allow_nan();
         }
     }
+}
+
+/// Puts back the flags that were left to wait.
+pub fn allow_estimates(function: Function) {
+    let is_finite = |operand: Value| operand.as_float().is_none_or(f64::is_finite);
+    let waiting =
+        function.instructions().filter(|it| it.is_marked() && it.operands().all(is_finite));
+    waiting.for_each(|it| _ = it.rule_out_infinity(true));
+}
+
+fn calls(it: Instruction, starts: &[&str]) -> bool {
+    let callee = it.as_plain_call().map(|call| call.callee());
+    callee.is_some_and(|it| starts.iter().any(|start| it.name().starts_with(start.as_bytes())))
 }
 
 /// Gives each conversion to an integer, and each shift, a second form that is never undefined. It
@@ -80,7 +91,7 @@ pub fn define_choices(function: Function) {
 }
 
 fn asks_if_constant(it: Instruction) -> bool {
-    it.as_plain_call().is_some_and(|call| call.callee().name().starts_with(IS_CONSTANT))
+    calls(it, &["llvm.is.constant."])
 }
 
 fn may_be_out_of_range(function: Function, operand: Value) -> bool {

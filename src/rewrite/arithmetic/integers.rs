@@ -4,12 +4,12 @@
 //! |---|---|
 //! | fits its type, or is an index, or is a small step | It keeps its guarantee. |
 //! | has no sign, and fits in 64 unsigned bits | Its uses become unsigned: it is Python's. |
-//! | is such a number if its factors have 32 bits | A remainder of it tests them at run time. |
+//! | is such a number if its unknowns are small | `//` and `%` test at run time whether it is. |
 //! | is anything else | It wraps, as in NumPy. |
 //!
 //! An operation that has lost its guarantee is marked, so that each caller decides anew.
 
-use super::ranges::{Exact, Range};
+use super::ranges::{Exact, FORMULA_DEPTH};
 use crate::llvm::ir::{Builder, Function, Instruction, Opcode, Predicate, Value};
 use crate::llvm::read::cfg::Cfg;
 use rustc_hash::FxHashSet;
@@ -34,33 +34,70 @@ pub fn settle(function: Function) -> bool {
     let fitting: Vec<_> = doubts.extract_if(.., |it| exact.cannot_overflow(*it)).collect();
     let (unsigned, rest): (Vec<_>, Vec<_>) =
         code.into_iter().partition(|&it| exact.has_wide_operand(it));
-    let remainders = rest.into_iter().filter(|it| it.opcode() == Opcode::SRem && !it.is_marked());
-    let tests: Vec<_> =
-        remainders.filter_map(|it| Some((it, exact.factors_in_doubt(it)?))).collect();
+    let tested: Vec<_> =
+        rest.into_iter().filter(|&it| !it.is_marked() && exact.depends_on_size(it)).collect();
     drop(exact);
     fitting.into_iter().for_each(|it| it.set_guarantee(true));
-    tests.into_iter().for_each(|(remainder, factors)| test_factors(remainder, &factors));
+    tested.into_iter().for_each(test_size);
     unsigned.into_iter().for_each(Instruction::make_unsigned);
     !doubts.is_empty()
 }
 
-/// Makes a remainder Python's whenever its factors turn out to be small. The mark says that
-/// it is done.
-fn test_factors(remainder: Instruction, factors: &[Value]) {
-    let (code, most) = (Builder::before(remainder), Range::FACTOR.most as u64);
-    let is_small = |&factor: &Value| {
-        code.compare(Predicate::LLVMIntULE, code.add(factor, code.word(most)), code.word(2 * most))
+/// Makes a quotient or a remainder unsigned. Only a dividend with its top bit set needs more: it is
+/// then worked out again in floats, to see whether it has overflowed.
+fn test_size(division: Instruction) {
+    use Opcode::*;
+    let (code, dividend, divisor) =
+        (Builder::before(division), division.operand(0), division.operand(1));
+    let is_quotient = division.opcode() == SDiv;
+    let (usual, head) = (
+        if is_quotient { code.binary(UDiv, dividend, divisor) } else { dividend },
+        division.block(),
+    );
+    let rare_end =
+        division.rare_branch_before(code.compare(Predicate::LLVMIntSLT, dividend, code.word(0)));
+
+    let rare = Builder::before(rare_end);
+    let [quotient, remainder] = [SDiv, SRem].map(|opcode| rare.binary(opcode, dividend, divisor));
+    // The mark says that these are done.
+    [quotient, remainder].into_iter().filter_map(Value::as_instruction).for_each(Instruction::mark);
+    let sign = rare.binary(AShr, remainder, rare.word(63));
+    let numpys = if is_quotient {
+        rare.add(quotient, sign)
+    } else {
+        rare.add(remainder, rare.and(sign, divisor))
     };
-    let all_small = factors.iter().map(is_small).fold(code.truth(true), |a, b| code.and(a, b));
-    let [small, large] = remainder.fork_before(all_small);
-    let result = Builder::at_top(remainder.block()).phi(remainder.type_of());
-    remainder.replace_uses(**result);
-    remainder.move_before(large);
-    remainder.mark();
-    let unsigned =
-        Builder::before(small).binary(Opcode::URem, remainder.operand(0), remainder.operand(1));
-    result.add_incoming(small.block(), unsigned);
-    result.add_incoming(large.block(), *remainder);
+    // With that bit set, it is below 2⁶⁴ or else above 1.5 times that.
+    let fits =
+        rare.is_between(in_floats(&rare, dividend, FORMULA_DEPTH), [0.0, 1.25 * 2f64.powi(64)]);
+    let mended = rare.select(fits, usual, numpys);
+
+    let either = Builder::at_top(division.block()).phi(division.type_of());
+    either.add_incoming(head, usual);
+    either.add_incoming(rare_end.block(), mended);
+    division.replace_uses(if is_quotient {
+        **either
+    } else {
+        Builder::before(division).binary(URem, **either, divisor)
+    });
+    division.erase();
+}
+
+fn in_floats(code: &Builder, number: Value, depth: usize) -> Value {
+    let Some(it) = number.as_instruction().filter(|&it| depth > 0 && is_signed(it)) else {
+        return code.cast(Opcode::SiToFp, number, code.double());
+    };
+    let (opcode, second) = match it.opcode() {
+        Opcode::Add => (Opcode::FAdd, it.operand(1)),
+        Opcode::Sub => (Opcode::FSub, it.operand(1)),
+        Opcode::Mul => (Opcode::FMul, it.operand(1)),
+        _ => (Opcode::FMul, code.binary(Opcode::Shl, code.word(1), it.operand(1))),
+    };
+    code.binary(
+        opcode,
+        in_floats(code, it.operand(0), depth - 1),
+        in_floats(code, second, depth - 1),
+    )
 }
 
 pub fn has_doubts(function: Function) -> bool {

@@ -22,9 +22,9 @@ use crate::numba::symbols;
 /// On a function that has had its turn. Its value says whether its module makes objects.
 const SETTLED: &str = "refprune-settled";
 const MAKES_OBJECTS: &str = "objects";
-/// What ranges need, once callees are inlined. No guarantee that may be false is left by then.
-const SIMPLIFY: &std::ffi::CStr =
-    c"sroa,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg,gvn";
+/// What ranges need, once callees are inlined: `x ** 2` is a loop until then. No guarantee that may be false is left by then.
+const SIMPLIFY: &str =
+    "sroa,simplifycfg,loop(loop-unroll-full),instcombine<no-verify-fixpoint>,simplifycfg,gvn";
 
 /// Each function has one turn, in its own module, right before LLVM's pipeline.
 pub fn is_due(function: Function) -> bool {
@@ -60,13 +60,15 @@ pub fn run(function: Function) -> Changed {
     }
     if makes_objects {
         module.definitions().for_each(folds::define_choices);
+        folds::allow_estimates(function);
     }
     Changed::Blocks
 }
 
-/// Readies a function whose objects are about to come into view. `lower-constant-intrinsics` is
-/// due afterwards.
-pub fn expose(function: Function) {
+/// Runs LLVM's `passes` on a function whose objects have just come into its view.
+pub fn expose(function: Function, passes: &str) {
     folds::allow_infinities(function);
     folds::define(function);
+    function.optimise(&format!("{passes},lower-constant-intrinsics,adce"));
+    folds::allow_estimates(function);
 }

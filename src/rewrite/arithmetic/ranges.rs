@@ -8,8 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const TURNS: i128 = (1 << 31) - 1;
 /// Past this many sweeps of a function, only LLVM's ranges count.
 const SWEEPS: usize = 12;
-/// How many operations deep the factors of a dividend are looked for.
-const FACTOR_DEPTH: usize = 3;
+/// How many operations deep the formula of a dividend is followed.
+pub const FORMULA_DEPTH: usize = 5;
+const SMALL_BITS: u32 = 12;
 
 /// LLVM's ranges are those of the bits. These go on from there, as far as a result is not wrapped.
 pub struct Exact {
@@ -80,12 +81,17 @@ impl Exact {
                     range
                 })
             }
+            // The step of a `range` has no guarantee.
+            Opcode::Add if small_step(it).is_some() => {
+                Some(Range::of(it, [0, 1].map(|at| self.operand(it, at))))
+                    .filter(|it| it.is_within(signed))
+            }
             Opcode::Phi | Opcode::Freeze => {
                 let counter = self.counter(it).filter(|_| !any_wide());
                 counter.map(|it| it.limited_to(signed)).or_else(|| operands(0).reduce(Range::union))
             }
             Opcode::Select => {
-                self.python_remainder(it).or_else(|| operands(1).reduce(Range::union))
+                operands(if self.never_mends(it) { 2 } else { 1 }).reduce(Range::union)
             }
             Opcode::Or | Opcode::Xor => {
                 unsigned().map(|[a, b]| Range::up_to(a.union(b).all_ones()))
@@ -107,16 +113,13 @@ impl Exact {
         self.found.get(&value).is_some_and(|it| it.is_wide())
     }
 
-    /// Python's `%` is the processor's, with the divisor added to a negative one.
-    fn python_remainder(&self, select: Instruction) -> Option<Range> {
-        let remainder = select.operand(2).of_kind(Opcode::SRem)?;
-        let test = select.operand(0).as_instruction()?;
-        let mended = select.operand(1).of_kind(Opcode::Add)?;
-        let divisor = self.operand(remainder, 1);
-        let is_pythons = test.predicate() == Some(Predicate::LLVMIntSLT)
-            && test.operands().eq([*remainder, remainder.type_of().null()])
-            && mended.operands().eq([*remainder, remainder.operand(1)]);
-        (is_pythons && divisor.least > 0).then_some(Range { least: 0, most: divisor.most - 1 })
+    /// Python's `%` adds the divisor to a negative remainder, which this one never is.
+    fn never_mends(&self, select: Instruction) -> bool {
+        select.operand(0).of_kind(Opcode::ICmp).is_some_and(|test| {
+            test.predicate() == Some(Predicate::LLVMIntSLT)
+                && test.operands().eq([select.operand(2), select.type_of().null()])
+                && self.operand(test, 0).least >= 0
+        })
     }
 
     fn counter(&self, phi: Instruction) -> Option<Range> {
@@ -140,45 +143,37 @@ impl Exact {
             && signed.into_iter().all(|at| self.operand(it, at).is_within(Range::UNSIGNED))
     }
 
-    /// The numbers of unknown size in a dividend, if it is wide when each of them is a `FACTOR`.
-    pub fn factors_in_doubt(&self, remainder: Instruction) -> Option<Vec<Value>> {
-        let mut factors = Vec::new();
-        let is_due = width(*remainder) == Some(64)
-            && self.operand(remainder, 1).least >= 0
-            && self.with_small_factors(remainder, 0, FACTOR_DEPTH, &mut factors).is_wide();
-        Some(factors).filter(|factors| is_due && !factors.is_empty())
+    /// Whether a division is by a positive number, and of one without a sign that fits in 64 bits
+    /// if the numbers of unknown size in it are small.
+    pub fn depends_on_size(&self, division: Instruction) -> bool {
+        let is_division = matches!(division.opcode(), Opcode::SDiv | Opcode::SRem);
+        is_division && width(*division) == Some(64) && self.operand(division, 1).least >= 0 && {
+            let [any, small] = self.sizes(division, 0, FORMULA_DEPTH);
+            any.least >= 0 && !any.is_within(Range::UNSIGNED) && small.is_within(Range::UNSIGNED)
+        }
     }
 
-    fn with_small_factors(
-        &self,
-        user: Instruction,
-        at: u32,
-        depth: usize,
-        factors: &mut Vec<Value>,
-    ) -> Range {
-        let (value, range) = (user.operand(at), self.operand(user, at));
-        match value.as_instruction().filter(|&it| depth > 0 && is_signed(it)) {
-            _ if range.is_within(Range::signed(63)) || value.is_constant() => range,
-            Some(it) => {
-                Range::of(it, [0, 1].map(|at| self.with_small_factors(it, at, depth - 1, factors)))
-            }
-            None => {
-                factors.push(value);
-                range.limited_to(Range::FACTOR)
-            }
+    /// An operand's range if nothing in its formula wrapped, and if the unknowns were small too.
+    fn sizes(&self, user: Instruction, at: u32, depth: usize) -> [Range; 2] {
+        if let Some(it) = user.operand(at).as_instruction().filter(|&it| depth > 0 && is_signed(it))
+        {
+            let [a, b] = [0, 1].map(|at| self.sizes(it, at, depth - 1));
+            return [0, 1].map(|case| Range::of(it, [a[case], b[case]]));
         }
+        let (range, ends) = (self.operand(user, at), self.llvm.of_operand(user, at));
+        let is_unknown = ends[0] != ends[1] && ends.iter().any(|end| end.unsigned_abs() >> 62 != 0);
+        [range, if is_unknown { range.limited_to(Range::signed(SMALL_BITS)) } else { range }]
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Range {
-    pub least: i128,
-    pub most: i128,
+struct Range {
+    least: i128,
+    most: i128,
 }
 
 impl Range {
     const UNSIGNED: Range = Range { least: 0, most: u64::MAX as i128 };
-    pub const FACTOR: Range = Range { least: -(u32::MAX as i128), most: u32::MAX as i128 };
 
     fn only(value: i128) -> Range {
         Range { least: value, most: value }

@@ -47,3 +47,13 @@ assert exit_from_box(np.array([-3.0, 0.2, 0.1])) == 4.0
 values = np.array([1.0, np.inf, np.nan])
 got = finite_ones(values, 2.0), missing_ones(values, 2.0), within_limits(5.0)
 assert got == (1, 1, 2), got
+
+
+@njit(fastmath=True)
+def nearest(x):
+    distances = np.full(4, np.inf, np.float32)
+    distances[0] = x
+    return np.argmin(distances / x), (distances / x)[1]
+
+
+assert nearest(np.float32(2)) == (0, np.inf)

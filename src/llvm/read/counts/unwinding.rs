@@ -38,9 +38,10 @@ pub fn read(function: ir::Function, known: &Known) -> Result<(Unwinding, Handles
     let Counts { function: mut model, handles, pointers, .. } = counts;
     // A spoilt object may have had no id yet.
     let handles = Handles { values: pointers.all, ..handles };
-    model.can_insert = !*known.needs_leaks.get_or_init(|| needs_leaks(function.module()))
-        && blocks.iter().all(|&block| has_plain_end(block))
-        && [numba::INCREF, numba::DECREF].iter().all(|name| is_free_or_refop(function, name));
+    model.can_insert =
+        !*known.needs_leaks.get_or_init(|| needs_leaks(function.module(), &known.summaries))
+            && blocks.iter().all(|&block| has_plain_end(block))
+            && [numba::INCREF, numba::DECREF].iter().all(|name| is_free_or_refop(function, name));
     let returns = |&id: &model::Block| blocks[id].terminator().opcode() == Opcode::Ret;
     let view = Unwinding::new(model, all(blocks.len()).filter(returns).collect());
     let mut view = Unwinding { fails_at_once: returns_error(blocks[0]), nulls, spoilt, ..view };
