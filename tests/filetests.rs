@@ -128,3 +128,20 @@ fn missed_pairs_reach_the_count_in_their_header() {
         assert_eq!(Some(refops), count, "{}:\n{left}", path.display());
     }
 }
+
+#[test]
+fn a_cleanup_does_not_depend_on_the_growth_that_the_run_has_left() {
+    const COUNT: usize = 8;
+    let each = |line: fn(usize) -> String| (0..COUNT).map(line).collect::<String>();
+    let made =
+        each(|i| format!("%m{i} = call ptr @NRT_MemInfo_alloc_aligned(i64 65536, i32 32)\n"));
+    let exits = each(|i| format!("br i1 %c, label %e{i}, label %b{i}\ne{i}:\nret i32 1\nb{i}:\n"));
+    let freed = each(|i| format!("call void @NRT_decref(ptr %m{i})\n"));
+    // Each function has 33 instructions and needs 64 decrefs, so the run's growth serves only six.
+    let body =
+        format!("(ptr %retptr, ptr %excinfo, i1 %c) {{\n{made}{exits}{freed}ret i32 0\n}}\n");
+    let text = (0..COUNT).map(|i| format!("define i32 @f{i}{body}")).collect::<String>()
+        + "declare ptr @NRT_MemInfo_alloc_aligned(i64, i32)\ndeclare void @NRT_decref(ptr)";
+    let left = prune(&text, &Options::new(Mode::Flow)).1;
+    assert_eq!(left.matches("@NRT_decref(").count(), COUNT * COUNT * (COUNT + 1));
+}

@@ -9,9 +9,7 @@ use super::claims::{self, Owned};
 use super::tally::{Inserted, Tally};
 use super::{Checked, Refusal, require};
 use crate::model::cleanup::on_edge;
-use crate::model::{
-    Cleanup, Doom, Graph, HeapUse, Id, Node, Op, Unwinding, Val, Values, Via, landings,
-};
+use crate::model::{Cleanup, Doom, Graph, HeapUse, Id, Node, Op, Unwinding, Val, Values, Via};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Returns how many refops the plan adds.
@@ -79,7 +77,7 @@ pub fn check(view: &Unwinding, plan: &Cleanup) -> Checked<usize> {
         }
         tails[node] = tail.and_then(|tail| precede(view, graph, node, tail));
     }
-    Ok(landings::size(graph, &plan.pins, &plan.on_edges) + plan.at_exits.len())
+    Ok(plan.size(graph))
 }
 
 /// `spent` is all that is given up from the end of `node` on, the `released` values included.

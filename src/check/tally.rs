@@ -17,16 +17,12 @@ impl<K> Default for Tally<K> {
 impl Tally {
     /// A claim about an edge's target, in terms of its source.
     pub fn before(edge: &EdgeFacts, counts: &Counts) -> Tally {
-        let mut tally = Tally::default();
-        counts.iter().for_each(|(value, count)| tally.add(edge.source_of(value), count));
-        tally
+        Tally::sum(counts.iter().map(|(value, count)| (edge.source_of(value), count)))
     }
 
     /// As `before`.
     pub fn pulled(&self, edge: &EdgeFacts) -> Tally {
-        let mut tally = Tally::default();
-        self.iter().for_each(|(value, count)| tally.add(edge.source_of(value), count));
-        tally
+        Tally::sum(self.iter().map(|(value, count)| (edge.source_of(value), count)))
     }
 
     /// With each count raised to the one in `other`.
@@ -38,9 +34,16 @@ impl Tally {
 
 impl<K: Id + Ord> Tally<K> {
     pub fn of(counts: &Counts<K>) -> Self {
-        let mut tally = Tally::default();
-        counts.iter().for_each(|(id, count)| tally.set(id, count));
-        tally
+        Tally::sum(counts.iter())
+    }
+
+    /// Builds the map in one go, which is several times as fast as an `add` for each term.
+    fn sum(terms: impl Iterator<Item = (K, i32)>) -> Self {
+        let mut terms = Vec::from_iter(terms);
+        terms.sort_unstable();
+        let runs = terms.chunk_by(|one, next| one.0 == next.0);
+        let sums = runs.map(|run| (run[0].0, run.iter().map(|term| term.1).sum()));
+        Tally(sums.filter(|&(id, count)| count != 0 && id.index() != 0).collect())
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (K, i32)> {

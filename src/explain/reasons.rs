@@ -5,7 +5,7 @@
 
 use crate::analysis::owned;
 use crate::analysis::sites::Sites;
-use crate::model::{Counts, Function, Graph, NULL, Node, Op, Origin, Val, WebId, Work};
+use crate::model::{Budget, Counts, Function, Graph, NULL, Node, Op, Origin, Val, WebId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 use std::ops::{Range, RangeInclusive};
@@ -76,7 +76,7 @@ impl Search {
 
 impl<'a> Reasons<'a> {
     pub fn new(function: &'a Function, graph: &'a Graph) -> Self {
-        let (sites, budget) = (Sites::new(function), Work::for_size(usize::MAX).budget(function));
+        let (sites, budget) = (Sites::new(function), Budget::of(function));
         let allowed = owned::analyse(function, graph, &budget)
             .and_then(|ownership| owned::allowances(function, graph, &ownership, &sites, &budget));
         let mut handed = FxHashMap::default();

@@ -2,7 +2,7 @@
 
 use super::ir::Function;
 use super::read::effects::has_convention;
-use crate::model::{Identity, names};
+use crate::model::{Identity, Reason, names};
 use crate::numba::{convention, symbols};
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
@@ -17,6 +17,8 @@ const CLEANED: &str = "refprune-cleaned";
 pub const NEEDS_LEAKS: &str = "refprune-needs-leaks";
 /// On a call through a pointer: it draws a random number, and calls no compiled function.
 pub const DRAW: &str = "refprune-draw";
+/// On any function: why that pass gave up. Later runs, and other modules, report it too.
+const NOT_CLEANED: &str = "refprune-not-cleaned";
 
 pub fn identity(function: Function) -> Identity {
     match function.attribute(STAMP) {
@@ -49,10 +51,19 @@ pub fn restamp(function: Function) {
     }
 }
 
-pub fn mark_cleaned(function: Function) {
+pub fn mark_cleaned(function: Function, gave_up: Option<Reason>) {
     if function.attribute(STAMP).is_some() {
         function.set_attribute(CLEANED, "");
     }
+    if gave_up != why_not_cleaned(function) {
+        function.set_attribute(NOT_CLEANED, &gave_up.map_or(String::new(), |it| format!("{it:?}")));
+    }
+}
+
+pub fn why_not_cleaned(function: Function) -> Option<Reason> {
+    let name = function.attribute(NOT_CLEANED)?;
+    let reasons = [Reason::OverBudget, Reason::TooLarge, Reason::TooManyCleanups];
+    reasons.into_iter().find(|it| format!("{it:?}").as_bytes() == name)
 }
 
 pub fn lent_parameters(function: Function) -> impl Iterator<Item = usize> {

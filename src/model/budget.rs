@@ -10,6 +10,10 @@ const STEPS: usize = 1024;
 const STEPS_IN_ALL: usize = 2048;
 /// How many values and webs may have a count at one point.
 const WIDTH: usize = 512;
+/// Each point has its own counts, so a job costs its function's length times its width. A long
+/// function gets only the width that keeps the product within `AREA`, or else `LEAST_WIDTH`.
+const AREA: usize = 1 << 21;
+const LEAST_WIDTH: usize = 64;
 
 /// The budget ran out before the work was done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +29,9 @@ impl Work {
     }
 
     pub fn budget(&self, function: &Function) -> Budget {
-        self.grant(STEPS * (function.blocks.len() + function.events.len()))
+        let (blocks, events) = (function.blocks.len(), function.events.len());
+        let width = (AREA / blocks.max(events).max(1)).clamp(LEAST_WIDTH, WIDTH);
+        Budget { width, ..self.grant(STEPS * (blocks + events)) }
     }
 
     pub fn budget_for_uses(&self, uses: &Uses) -> Budget {
@@ -33,12 +39,14 @@ impl Work {
     }
 
     fn grant(&self, steps: usize) -> Budget {
-        Budget { granted: steps, left: Cell::new(steps.min(self.0.get())), work: self.clone() }
+        let left = Cell::new(steps.min(self.0.get()));
+        Budget { granted: steps, width: WIDTH, left, work: self.clone() }
     }
 }
 
 pub struct Budget {
     granted: usize,
+    width: usize,
     left: Cell<usize>,
     work: Work,
 }
@@ -49,7 +57,7 @@ impl Budget {
         Work::for_size(usize::MAX).grant(steps)
     }
 
-    #[cfg(test)]
+    /// The same, for one job on `function`.
     pub fn of(function: &Function) -> Budget {
         Work::for_size(usize::MAX).budget(function)
     }
@@ -60,7 +68,7 @@ impl Budget {
 
     /// A separate budget, as large as this one was at first.
     pub fn fresh(&self) -> Budget {
-        self.work.grant(self.granted)
+        Budget { width: self.width, ..self.work.grant(self.granted) }
     }
 
     /// Pays for work that has to be finished anyway. If that was too much, the next `spend` fails.
@@ -77,7 +85,7 @@ impl Budget {
 
     /// Pays for one pass over the counts at a point, of which there are `width`.
     pub fn carry(&self, width: usize) -> Result<(), OverBudget> {
-        if width > WIDTH {
+        if width > self.width {
             self.left.set(0);
         }
         self.spend(1 + width / 4)

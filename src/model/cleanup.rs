@@ -1,8 +1,8 @@
 //! A function as its error paths see it, and a plan to release what they would leak.
 
 use super::{
-    Block, Edge, EdgeFacts, Function, Graph, Node, Op, Origin, Ownership, Table, Val, Values, Via,
-    WebId,
+    Block, Edge, EdgeFacts, Function, Graph, Node, Op, Origin, Ownership, Reason, Table, Val,
+    Values, Via, WebId, landings,
 };
 
 /// Facts about one value on one edge, sorted.
@@ -49,11 +49,18 @@ pub struct Cleanup {
     pub pins: Vec<(Edge, Val)>,
     /// In a doomed node, its forward count holds only what was also due on the way in.
     pub ownership: Ownership,
+    /// Why the plan is empty, if the function is past a limit.
+    pub gave_up: Option<Reason>,
 }
 
 impl Cleanup {
     pub fn is_empty(&self) -> bool {
         self.on_edges.is_empty() && self.at_exits.is_empty() && self.pins.is_empty()
+    }
+
+    /// How many refops it adds.
+    pub fn size(&self, graph: &Graph) -> usize {
+        landings::size(graph, &self.pins, &self.on_edges) + self.at_exits.len()
     }
 }
 

@@ -37,19 +37,17 @@ enum Kind {
 }
 
 /// A refop, and how many equal ones its edge has before it.
-type Refop = (Kind, Val, usize);
+type Refop = (Kind, Val, u32);
 
 /// For the edges that are branches. On each, the increfs run before the decrefs.
 pub fn lay_out(graph: &Graph, increfs: &[(Edge, Val)], decrefs: &[(Edge, Val)]) -> Vec<Landings> {
     let mut targets = BTreeMap::<Node, BTreeMap<Edge, Vec<Refop>>>::new();
-    let mut repeats = FxHashMap::<_, usize>::default();
     for (kind, refops) in [(Kind::Incref, increfs), (Kind::Decref, decrefs)] {
-        for &(edge, value) in refops {
+        for run in refops.chunk_by(|one, next| one.0 == next.0) {
+            let edge = run[0].0;
             if let Via::Branch(..) = graph.edges[edge].via {
-                let repeat = repeats.entry((edge, kind, value)).or_default();
                 let edges = targets.entry(graph.edges[edge].to).or_default();
-                edges.entry(edge).or_default().push((kind, value, *repeat));
-                *repeat += 1;
+                edges.entry(edge).or_default().extend(run.iter().map(|each| (kind, each.1, 0)));
             }
         }
     }
@@ -68,14 +66,22 @@ pub fn size(graph: &Graph, increfs: &[(Edge, Val)], decrefs: &[(Edge, Val)]) -> 
 /// Builds a trie from the target backwards, with the commonest refops nearest to it.
 fn share(target: Node, mut edges: BTreeMap<Edge, Vec<Refop>>) -> Landings {
     let mut popularity = FxHashMap::<Refop, usize>::default();
-    edges.values().flatten().for_each(|&refop| *popularity.entry(refop).or_default() += 1);
+    for refops in edges.values_mut() {
+        refops.sort_unstable();
+        for equals in refops.chunk_by_mut(|one, next| one == next) {
+            equals.iter_mut().zip(0..).for_each(|(refop, repeat)| refop.2 = repeat);
+        }
+        refops.iter().for_each(|&refop| *popularity.entry(refop).or_default() += 1);
+    }
 
     let mut known = FxHashMap::<(Option<usize>, Refop), usize>::default();
     // Each node's refop, the node after it, and how many ways lead into it.
     let mut trie: Vec<(Refop, Option<usize>, usize)> = Vec::new();
     let mut entries = Vec::new();
     for (&edge, refops) in &mut edges {
-        refops.sort_by_key(|&refop| (refop.0, Reverse((popularity[&refop], refop.1)), refop.2));
+        refops.sort_by_cached_key(|&refop| {
+            (refop.0, Reverse((popularity[&refop], refop.1)), refop.2)
+        });
         let mut onward = None;
         for &refop in &*refops {
             onward = Some(*known.entry((onward, refop)).or_insert_with(|| {

@@ -13,6 +13,7 @@ pub enum Reason {
     OddRefop,
     CalleeTooLarge,
     TooManyPaybacks,
+    TooManyCleanups,
 }
 
 /// The function has a value with more pointers, or more wrappings, than the reader follows.
@@ -42,6 +43,7 @@ impl fmt::Display for Reason {
             Reason::OddRefop => "the function has a refop that cannot be moved or erased",
             Reason::CalleeTooLarge => "the callee is too large to inline",
             Reason::TooManyPaybacks => "too many edges would need an incref instead",
+            Reason::TooManyCleanups => "the error paths would need too many decrefs",
         })
     }
 }

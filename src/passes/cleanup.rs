@@ -15,8 +15,8 @@ use super::{Input, Modes, Pass, Sweep};
 use crate::analysis::owned::{self, acquired, held_after};
 use crate::model::cleanup::on_edge;
 use crate::model::{
-    Budget, Cleanup, Counts, Doom, Graph, HeapUse, Held, Key, Node, Op, OverBudget, Plan, Reason,
-    Unwinding, Val, Values, Via,
+    Budget, Cleanup, Counts, Doom, Graph, HeapUse, Held, Key, Node, Op, Plan, Reason, Unwinding,
+    Val, Values, Via,
 };
 use std::collections::BTreeSet;
 use std::iter::repeat_n;
@@ -29,9 +29,12 @@ fn once(input: &Input) -> Result<Plan, Reason> {
     if !input.subject.awaits_cleanup() {
         return Err(Reason::NothingToDo);
     }
-    let view = input.subject.unwinding().ok().filter(|view| view.function.can_insert);
-    let found = view.and_then(|view| plan(view, &input.work.budget(&view.function)).ok());
-    Ok(Plan::Clean(found.unwrap_or_default()))
+    let found = input.subject.unwinding().map_err(Reason::from).and_then(|view| {
+        if view.function.can_insert { plan(view, input.growth) } else { Ok(Cleanup::default()) }
+    });
+    Ok(Plan::Clean(
+        found.unwrap_or_else(|why| Cleanup { gave_up: Some(why), ..Cleanup::default() }),
+    ))
 }
 
 /// What is left to do from some point on.
@@ -45,8 +48,10 @@ enum Tail {
     Quiet(Counts),
 }
 
-pub fn plan(view: &Unwinding, budget: &Budget) -> Result<Cleanup, OverBudget> {
+fn plan(view: &Unwinding, growth: usize) -> Result<Cleanup, Reason> {
     let (function, graph) = (&view.function, &Graph::new(&view.function));
+    // Not out of the run's, so that what an error leaks does not depend on the other passes.
+    let budget = &Budget::of(function);
     let (values, doom) = (&function.values, &view.doom(graph));
     let ownership = owned::until_errors(view, graph, doom, budget)?;
     let mut plan = Cleanup::default();
@@ -90,7 +95,8 @@ pub fn plan(view: &Unwinding, budget: &Budget) -> Result<Cleanup, OverBudget> {
         }
         tails[node] = tail.after(view, graph, node);
     }
-    Ok(Cleanup { ownership, ..plan })
+    let fits = plan.size(graph) <= growth;
+    if fits { Ok(Cleanup { ownership, ..plan }) } else { Err(Reason::TooManyCleanups) }
 }
 
 fn each<P: Copy>(place: P, counts: &Counts) -> impl Iterator<Item = (P, Val)> {

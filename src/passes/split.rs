@@ -9,7 +9,7 @@
 //!      decref x                  decref a; decref b
 //! ```
 
-use super::{Modes, Pass, Sweep, flow};
+use super::{Input, Modes, Pass, Sweep, flow};
 use crate::analysis::callees::increfed_webs;
 use crate::analysis::owned;
 use crate::analysis::sites::Sites;
@@ -23,11 +23,17 @@ pub const PASS: Pass = Pass {
     name: "split",
     sweep: Sweep::Finish,
     modes: Modes::Flow,
-    plan: |input| {
-        input.with_pairs().and_then(|(function, budget)| plan(function, &budget)).map(Plan::Split)
-    },
+    plan: plan_for,
     then: &[&flow::PASS],
 };
+
+fn plan_for(input: &Input) -> Result<Plan, Reason> {
+    // A join takes two edges.
+    if input.subject.outline().increfs == 0 || input.subject.branches().successors.total() < 2 {
+        return Err(Reason::NothingToDo);
+    }
+    input.with_pairs().and_then(|(function, budget)| plan(function, &budget)).map(Plan::Split)
+}
 
 /// How many joins the search may pass in one function.
 const MOST_JOINS: usize = 1024;

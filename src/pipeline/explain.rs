@@ -3,11 +3,12 @@
 use super::Run;
 use crate::explain::{Account, report, tally, words};
 use crate::guard::attempt;
+use crate::llvm::copies;
 use crate::llvm::ir::{self, Call, Module};
 use crate::llvm::read::{Known, Reading};
 use crate::llvm::remarks::{self, Verdicts};
 use crate::model::{Plan, Reason, Stay, Subject, names};
-use crate::passes::{Pass, flow, recycle, temporaries};
+use crate::passes::{Pass, cleanup, flow, recycle, temporaries};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, OnceCell, RefCell};
 
@@ -143,7 +144,8 @@ impl<'a> Inquiry<'a> {
 
     fn verdicts(&self, reading: &Reading) -> Verdicts {
         let (function, Run { notes, options, .. }) = (reading.function, self.run);
-        let gave_up = notes.of(function);
+        let mut gave_up = notes.of(function);
+        gave_up.extend(copies::why_not_cleaned(function).map(|why| (cleanup::PASS.name, why)));
         let flow = match gave_up.iter().find(|(pass, _)| *pass == flow::PASS.name) {
             _ if !(options.enables(&flow::PASS) && reading.outline().numba) => {
                 Some(words::flow_is_off())

@@ -19,6 +19,8 @@ pub use print::print_module;
 
 /// One run may add this many instructions for each two that it is given.
 const GROWTH: usize = 3;
+/// A cleanup may add this many for each one of its function, whatever the run has left.
+const CLEANUP_GROWTH: usize = 2;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Outcome {
@@ -173,14 +175,20 @@ impl<'a> Run<'a> {
         if !self.options.enables(pass) {
             return None;
         }
-        let input @ Input { subject, subpasses, growth, .. } = self.input(reading);
+        let mut input = self.input(reading);
+        if pass.name == passes::cleanup::PASS.name {
+            input.growth = CLEANUP_GROWTH * reading.function.size();
+        }
+        let Input { subject, subpasses, growth, .. } = input;
         let (verdict, plan) = attempt(|| {
             let plan = self.notes.take_down(pass, reading.function, (pass.plan)(&input))?;
             Some((check::plan(subject, &plan, subpasses), plan))
         })?;
         let added = verdict.inspect_err(|&why| self.refuse(pass, reading.function, why)).ok()?;
-        self.growth = growth.checked_sub(added)?;
-        Some(plan)
+        (added <= growth).then(|| {
+            self.growth = self.growth.saturating_sub(added);
+            plan
+        })
     }
 
     fn input<'b>(&'b self, subject: &'b dyn Subject) -> Input<'b> {

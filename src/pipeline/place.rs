@@ -7,7 +7,7 @@ use crate::llvm::edit::Buffered;
 use crate::llvm::ir;
 use crate::llvm::read::{Known, Reading};
 use crate::model::{Conduct, Fate, Func, Part, Subject, all, names};
-use crate::numba::convention;
+use crate::numba::{allocators::allocator, convention};
 use crate::passes::{Sweep, temporaries};
 
 /// Placing a list can bring its items into view, and they may be lists too.
@@ -15,6 +15,10 @@ const ROUNDS: usize = 3;
 
 impl Run<'_> {
     pub(super) fn place(&mut self, graph: &CallGraph, known: &mut Known) {
+        let allocates = |it: ir::Function| allocator(it.name(), it.parameters().len()).is_some();
+        if !graph.functions.first().is_some_and(|it| it.module().functions().any(allocates)) {
+            return;
+        }
         // A stamped copy had its turn in the module that it came from, unless it was a bare entry.
         let is_due = |&id: &Func| {
             let function = graph.functions[id];

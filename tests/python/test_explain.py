@@ -214,6 +214,42 @@ def test_a_pass_that_gave_up_says_why(tmp_path):
     assert "calling convention" in first["gave_up"]["flow"]
 
 
+def raising(arrays, exits, before=""):
+    """A function of Numba's that holds new arrays over raises, each with its own return."""
+    made = range(arrays)
+    return "\n".join(
+        [
+            "define i32 @_ZN1fE(ptr %retptr, ptr %excinfo, ptr %p, i1 %c) {",
+            before,
+            *(f"%m{i} = call ptr @NRT_MemInfo_alloc_aligned(i64 65536, i32 32)" for i in made),
+            *(
+                f"br i1 %c, label %raise{i}, label %on{i}\nraise{i}:\nret i32 1\non{i}:"
+                for i in range(exits)
+            ),
+            *(f"call void @NRT_decref(ptr %m{i})" for i in made),
+            "ret i32 0\n}",
+            DECLARATIONS,
+        ]
+    )
+
+
+@pytest.mark.parametrize(
+    ("arrays", "exits", "before", "reason"),
+    [
+        (513, 1, "", "more work than its budget"),
+        (257, 4096, "", "more work than its budget"),
+        (1, 1, "%all = load [1025 x ptr], ptr %p", "too large to follow"),
+        (20, 20, "", "too many decrefs"),
+    ],
+)
+def test_a_cleanup_that_gave_up_says_why_after_its_turn(tmp_path, arrays, exits, before, reason):
+    report = tmp_path / "report.jsonl"
+    left = prune(raising(arrays, exits, before), REFPRUNE_EXPLAIN=str(report)).stdout
+    assert reason in rows(report)[0]["gave_up"]["cleanup"]
+    assert '"refprune-cleaned"' in left
+    assert left.count("call void @NRT_decref") == arrays
+
+
 def test_names_stay_text(tmp_path):
     text = ODD_NAMES.replace("caf", r"\E2\80\AE\C2\9Bcaf")
     lines = prune(text, REFPRUNE_EXPLAIN="1").stderr.splitlines()

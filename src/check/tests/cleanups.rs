@@ -15,7 +15,7 @@ fn view(text: &str) -> Unwinding {
 fn plan(text: &str) -> Cleanup {
     let plan = parse::pruning(text);
     let ownership = plan.ownership.unwrap_or_default();
-    Cleanup { on_edges: plan.cleanups, pins: plan.paybacks, ownership, at_exits: Vec::new() }
+    Cleanup { on_edges: plan.cleanups, pins: plan.paybacks, ownership, ..Cleanup::default() }
 }
 
 fn judge(view: &Unwinding, plan: &Cleanup) -> String {

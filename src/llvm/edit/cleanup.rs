@@ -6,7 +6,7 @@ use crate::llvm::read::Reading;
 use crate::model::{Changed, Cleanup, Graph, Op};
 
 pub fn apply(reading: &Reading, plan: &Cleanup) -> Changed {
-    copies::mark_cleaned(reading.function);
+    copies::mark_cleaned(reading.function, plan.gave_up);
     if reading.needs_leaks() {
         reading.function.set_attribute(copies::NEEDS_LEAKS, "");
     }

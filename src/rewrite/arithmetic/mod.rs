@@ -22,9 +22,10 @@ use crate::numba::symbols;
 /// On a function that has had its turn. Its value says whether its module makes objects.
 const SETTLED: &str = "refprune-settled";
 const MAKES_OBJECTS: &str = "objects";
-/// What ranges need, once callees are inlined: `x ** 2` is a loop until then. No guarantee that may be false is left by then.
-const SIMPLIFY: &str =
-    "sroa,simplifycfg,loop(loop-unroll-full),instcombine<no-verify-fixpoint>,simplifycfg,gvn";
+/// What ranges need, once callees are inlined: `x ** 2` is a loop until then. The second step
+/// brings constants and fields into view, but may blur what a wide number is.
+const SIMPLIFY: [&str; 2] =
+    ["sroa,simplifycfg,loop(loop-unroll-full)", "instcombine<no-verify-fixpoint>,simplifycfg,gvn"];
 
 /// Each function has one turn, in its own module, right before LLVM's pipeline.
 pub fn is_due(function: Function) -> bool {
@@ -55,8 +56,12 @@ pub fn run(function: Function) -> Changed {
     }
     if is_worth_a_look {
         small.into_iter().for_each(|call| _ = call.inline());
-        function.optimise(SIMPLIFY);
-        integers::settle(function);
+        for passes in SIMPLIFY {
+            function.optimise(passes);
+            if !integers::settle(function) {
+                break;
+            }
+        }
     }
     if makes_objects {
         module.definitions().for_each(folds::define_choices);

@@ -5,7 +5,7 @@ use crate::llvm::Handles;
 use crate::llvm::ir::{self, Block, Opcode, Predicate, Value};
 use crate::llvm::read::needed_leaks::needs_leaks;
 use crate::llvm::read::{Known, exits};
-use crate::model::{self, Op, Origin, TooLarge, Unwinding, all};
+use crate::model::{self, Lists, Op, Origin, TooLarge, Unwinding, all};
 use crate::numba::{self, convention};
 use rustc_hash::FxHashMap;
 
@@ -13,6 +13,11 @@ use rustc_hash::FxHashMap;
 const RAISED: i64 = 1;
 
 pub fn read(function: ir::Function, known: &Known) -> Result<(Unwinding, Handles), TooLarge> {
+    let must_leak = || needs_leaks(function.module(), &known.summaries);
+    if *known.needs_leaks.get_or_init(must_leak) || !function.blocks().any(may_fail_at) {
+        let nothing = model::Function::new(Vec::new(), Vec::new(), Lists::with_capacity(0));
+        return Ok((Unwinding::new(nothing, Vec::new()), Handles::default()));
+    }
     let mut counts = super::read(function, &known.summaries, Counted::AndNewObjects)?;
     let blocks = counts.handles.blocks.clone();
     let ids: FxHashMap<Block, model::Block> =
@@ -38,15 +43,20 @@ pub fn read(function: ir::Function, known: &Known) -> Result<(Unwinding, Handles
     let Counts { function: mut model, handles, pointers, .. } = counts;
     // A spoilt object may have had no id yet.
     let handles = Handles { values: pointers.all, ..handles };
-    model.can_insert =
-        !*known.needs_leaks.get_or_init(|| needs_leaks(function.module(), &known.summaries))
-            && blocks.iter().all(|&block| has_plain_end(block))
-            && [numba::INCREF, numba::DECREF].iter().all(|name| is_free_or_refop(function, name));
+    model.can_insert = blocks.iter().all(|&block| has_plain_end(block))
+        && [numba::INCREF, numba::DECREF].iter().all(|name| is_free_or_refop(function, name));
     let returns = |&id: &model::Block| blocks[id].terminator().opcode() == Opcode::Ret;
     let view = Unwinding::new(model, all(blocks.len()).filter(returns).collect());
     let mut view = Unwinding { fails_at_once: returns_error(blocks[0]), nulls, spoilt, ..view };
     weigh_events(&mut view);
     Ok((view, handles))
+}
+
+/// Whether `block` may return an error, or find that a resize has failed.
+fn may_fail_at(block: Block) -> bool {
+    let status = block.terminator().of_kind(Opcode::Ret).and_then(|it| it.operands().next());
+    status.is_some_and(|it| it.as_integer().is_none() || returns_error(block))
+        || null_test(block).is_some_and(|(_, pointer, _)| resized_by(pointer).is_some())
 }
 
 /// A give to come shows that a reference is the function's own.
