@@ -1,26 +1,29 @@
 //! An LLVM pass that removes redundant `NRT_incref` and `NRT_decref` calls from Numba's code.
 //!
-//! ```text
-//! llvm::read ─▶ Subject ─▶ pass ─▶ Plan ─▶ check ─▶ llvm::edit
-//! ```
+//! `schedule.rs` says what runs when, and `pass.rs` what a pass is.
 
 #![deny(unsafe_code)]
 
 #[allow(unsafe_code)]
 mod abi;
-mod analysis;
-mod check;
+mod counts;
 mod explain;
+mod frames;
 mod guard;
+#[allow(unsafe_code)]
 mod llvm;
 mod model;
 mod numba;
 mod options;
-mod passes;
-mod pipeline;
+mod pass;
+mod read;
 mod rewrite;
+mod run;
+mod schedule;
+mod stock;
 
 pub use abi::{PRUNESTATS, prune_function, prune_module};
 pub use model::{Changed, PruneStats};
 pub use options::{Mode, Options, Skip};
-pub use pipeline::Outcome;
+pub use run::Outcome;
+pub use schedule::Stage;

@@ -3,12 +3,10 @@
 use crate::guard::warn;
 use crate::model::subpass;
 use crate::numba::release;
-use crate::passes::{self, Modes, Pass};
+use crate::pass::{NAMES, Needs};
+use crate::schedule::Stage;
 use once_cell::sync::Lazy;
 use std::str::FromStr;
-
-/// These rest on the layouts of Numba's objects, or on what its C functions do.
-const NEED_THE_RUNTIME: [&str; 4] = ["reshape", "cleanup", "temporaries", "recycle"];
 
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,12 +60,10 @@ impl Mode {
     }
 }
 
-/// The passes to leave out, a bit for each in `passes::ALL`.
+/// The passes to leave out, a bit for each of the `NAMES`.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Skip(u32);
-
-const _: () = assert!(passes::ALL.len() <= u32::BITS as usize);
 
 impl Skip {
     /// What `REFPRUNE_SKIP` held when it was first asked for.
@@ -86,7 +82,7 @@ impl Skip {
         let (mut skip, mut unknown) = (Skip::default(), Vec::new());
         let is_separator = |each: char| each == ',' || each == ';' || each.is_whitespace();
         for name in typed.split(is_separator).filter(|name| !name.is_empty()) {
-            match passes::ALL.iter().position(|pass| pass.name.eq_ignore_ascii_case(name)) {
+            match NAMES.iter().position(|pass| pass.eq_ignore_ascii_case(name)) {
                 Some(at) => skip.0 |= 1 << at,
                 None => unknown.push(format!("{name:?}")),
             }
@@ -99,8 +95,8 @@ impl Skip {
     }
 
     pub fn names(self) -> impl Iterator<Item = &'static str> {
-        let skipped = passes::ALL.iter().enumerate().filter(move |(at, _)| self.0 >> at & 1 != 0);
-        skipped.map(|(_, pass)| pass.name)
+        let skipped = NAMES.iter().enumerate().filter(move |(at, _)| self.0 >> at & 1 != 0);
+        skipped.map(|(_, &name)| name)
     }
 }
 
@@ -113,12 +109,20 @@ pub struct Options {
     /// How many edges one fanout search may walk.
     pub subgraph_limit: usize,
     pub skip: Skip,
+    /// Of a run on a module.
+    pub stage: Stage,
 }
 
 impl Options {
     /// The mask and limit that Numba uses, and the passes that the process skips.
     pub fn new(mode: Mode) -> Options {
-        Options { mode, subpasses: subpass::ALL, subgraph_limit: 1000, skip: Skip::of_process() }
+        Options {
+            mode,
+            subpasses: subpass::ALL,
+            subgraph_limit: 1000,
+            skip: Skip::of_process(),
+            stage: Stage::Whole,
+        }
     }
 
     /// Whether it allows more than llvmlite's four rules.
@@ -126,10 +130,10 @@ impl Options {
         self.mode == Mode::Flow && self.subpasses & subpass::ALL == subpass::ALL
     }
 
-    pub(crate) fn enables(&self, pass: &Pass) -> bool {
-        (pass.modes == Modes::ClassicAndFlow || self.runs_in_full())
-            && (release::is_known() || !NEED_THE_RUNTIME.contains(&pass.name))
-            && !self.skip.names().any(|name| name == pass.name)
+    pub(crate) fn enables(&self, pass: &str, needs: Needs) -> bool {
+        (needs == Needs::Nothing || self.runs_in_full())
+            && (needs != Needs::KnownNumba || release::is_known())
+            && (self.skip == Skip::default() || !self.skip.names().any(|name| name == pass))
     }
 }
 
@@ -148,9 +152,18 @@ impl FromStr for Options {
                 "mode" => options.mode = Mode::or(value, Mode::of_process)?,
                 "mask" => options.subpasses = number("mask", value)?,
                 "limit" => options.subgraph_limit = number("limit", value)?,
+                "stage" => {
+                    let is_named =
+                        |it: &Stage| format!("{it:?}").eq_ignore_ascii_case(value.trim());
+                    let found =
+                        [Stage::Linked, Stage::Optimised, Stage::Whole].into_iter().find(is_named);
+                    options.stage = found.ok_or(format!(
+                        "unknown stage {value:?}; the stages are linked, optimised and whole"
+                    ))?;
+                }
                 _ => {
                     return Err(format!(
-                        "unknown parameter {parameter:?}; the parameters are mode=, mask= and limit="
+                        "unknown parameter {parameter:?}; the parameters are mode=, mask=, limit= and stage="
                     ));
                 }
             }

@@ -1,53 +1,46 @@
-//! Imports point one way, and the lower layers cannot see LLVM.
+//! Planners and checkers cannot see LLVM, and a checker shares no code with a planner.
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-/// Each part of `src`, and the modules that it may name besides its own. `llvm_sys` counts as a
-/// module. A row for a subfolder overrides its parent's.
-const LAYERS: &[(&str, &[&str])] = &[
-    ("abi", &["pipeline", "llvm", "llvm_sys", "options", "guard", "numba", "model"]),
-    (
-        "pipeline",
-        &["llvm", "explain", "options", "passes", "check", "analysis", "numba", "guard", "model"],
-    ),
-    ("rewrite", &["llvm", "numba", "model"]),
-    ("llvm", &["rewrite", "explain", "options", "analysis", "numba", "model"]),
-    ("llvm/ir", &["llvm_sys"]),
-    ("llvm/pass.rs", &["llvm_sys", "options", "model"]),
-    ("explain", &["analysis", "numba", "guard", "model"]),
-    ("options.rs", &["passes", "guard", "numba", "model"]),
-    ("guard.rs", &[]),
-    ("passes", &["analysis", "numba", "model"]),
-    ("passes/tests", &["check", "analysis", "numba", "model"]),
-    ("check", &["numba", "model"]),
-    ("analysis", &["numba", "model"]),
-    ("numba", &["model"]),
-    ("model", &[]),
+/// Parts of `src`, and the only modules that they may name. `llvm_sys` counts as a module.
+const LAYERS: &[(&[&str], &[&str])] = &[
+    (&["llvm"], &["llvm", "llvm_sys"]),
+    (&["model"], &["model"]),
+    (&["numba"], &["numba", "llvm", "model"]),
+    (&["counts/model", "counts/analysis", "counts/passes", "counts/check"], &["counts", "model"]),
+    (&["frames/model.rs", "frames/placement.rs", "frames/escape.rs"], &["frames", "model"]),
+    (&["frames/temporaries.rs", "frames/check.rs"], &["frames", "counts", "model"]),
+    (&["stock/delay/plan.rs", "stock/delay/check.rs"], &["stock", "counts", "model"]),
+    (&["rewrite"], &["rewrite", "pass", "read", "numba", "llvm", "model"]),
 ];
+const CHECKERS: &[&str] = &["counts/check", "frames/check.rs", "stock/delay/check.rs"];
+const PLANNERS: &[&str] = &["analysis::", "passes::", "escape::", "temporaries::", "plan::"];
+
+fn files(parts: &[&str]) -> impl Iterator<Item = (PathBuf, String)> {
+    let files = parts.iter().flat_map(|part| sources(&Path::new("src").join(part)));
+    files.map(|file| (file.clone(), std::fs::read_to_string(file).unwrap()))
+}
 
 #[test]
 fn each_layer_names_only_what_its_row_allows() {
-    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let mut faults = Vec::new();
-    for &(folder, allowed) in LAYERS {
-        let own = folder.split('/').next().unwrap();
-        for file in sources(&src.join(folder)) {
-            let path = file.strip_prefix(&src).unwrap();
-            let rows = LAYERS.iter().map(|row| row.0).filter(|row| path.starts_with(row));
-            if rows.max_by_key(|row| row.len()) != Some(folder) {
-                continue;
-            }
-            let depth = path.components().count() - usize::from(path.ends_with("mod.rs"));
-            for name in imports(&std::fs::read_to_string(&file).unwrap(), depth) {
-                if name != own && !allowed.contains(&name.as_str()) {
-                    faults.push(format!("src/{} names {name}", path.display()));
-                }
-            }
+    for &(parts, allowed) in LAYERS {
+        for (file, text) in files(parts) {
+            let depth = file.components().count() - 1 - usize::from(file.ends_with("mod.rs"));
+            let foreign = imports(&text, depth).into_iter().filter(|it| !allowed.contains(&&**it));
+            faults.extend(foreign.map(|name| format!("{} names {name}", file.display())));
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn no_checker_uses_a_planner() {
+    for (file, text) in files(CHECKERS) {
+        assert!(!PLANNERS.iter().any(|name| text.contains(name)), "{}", file.display());
+    }
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Two habits of hosts that would hide part of a module from the passes: loading it lazily, and
 //! discarding the names of values.
 
+use super::manager::{shim_has_named_argument, shim_materialize};
 use crate::guard::warn;
-use crate::llvm::pass::{shim_has_named_argument, shim_materialize};
 use llvm_sys::core::{
     LLVMContextSetDiscardValueNames, LLVMContextShouldDiscardValueNames, LLVMDisposeMessage,
     LLVMGetModuleContext,

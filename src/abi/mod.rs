@@ -1,20 +1,21 @@
 //! Every export. cbindgen writes `include/refprune.h` from this module.
 
 mod host;
+/// cbindgen:ignore
+mod manager;
 mod plugin;
 mod profile;
 mod python;
 mod stats;
 
 use crate::guard::{print, warn};
-use crate::llvm::ir::{Function, Module};
-use crate::llvm::pass::{self, Job};
-use crate::model::Changed;
-use crate::model::PruneStats;
+use crate::llvm::{Function, Module};
+use crate::model::{Changed, PruneStats};
 use crate::options::{Mode, Options, Skip};
-use crate::pipeline::{self, Outcome};
+use crate::run::{self, Outcome};
 use libc::{c_char, c_int};
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
+use manager::Job;
 use once_cell::sync::Lazy;
 pub use stats::PRUNESTATS;
 use std::ffi::{CStr, CString};
@@ -43,7 +44,7 @@ pub struct RefpruneOptions {
 pub unsafe fn prune_module(module: LLVMModuleRef, options: &Options) -> Outcome {
     // SAFETY: the caller's promise.
     counted(unsafe {
-        host::keeping_names(module, || pipeline::prune_module(Module::from_raw(module), options))
+        host::keeping_names(module, || run::prune_module(Module::from_raw(module), options))
     })
 }
 
@@ -53,7 +54,7 @@ pub unsafe fn prune_module(module: LLVMModuleRef, options: &Options) -> Outcome 
 /// `function` is a function in a valid module, and no other thread uses its context.
 pub unsafe fn prune_function(function: LLVMValueRef, options: &Options) -> Outcome {
     // SAFETY: the caller's promise.
-    counted(pipeline::prune_function(unsafe { Function::from_raw(function) }, options))
+    counted(run::prune_function(unsafe { Function::from_raw(function) }, options))
 }
 
 fn counted(outcome: Outcome) -> Outcome {
@@ -73,6 +74,18 @@ fn job(options: Options) -> Job {
     Job { on_module, on_function: Some(on_function), options }
 }
 
+/// For a pass manager of llvmlite's, which Numba runs twice on each module.
+fn job_in_numba(subpasses: c_int, subgraph_limit: usize) -> Job {
+    unsafe extern "C" fn on_module(module: LLVMModuleRef, options: &Options) -> Changed {
+        // SAFETY: a pass manager hands its passes valid IR, one at a time.
+        unsafe {
+            let stage = run::stage_in_numba(Module::from_raw(module), options);
+            prune_module(module, &Options { stage, ..*options }).changed
+        }
+    }
+    Job { on_module, ..job(options(Mode::of_process(), subpasses, subgraph_limit)) }
+}
+
 fn options(mode: Mode, subpasses: c_int, subgraph_limit: usize) -> Options {
     python::warn_of_unknown_numba();
     Options { subpasses: subpasses as u32, subgraph_limit, ..Options::new(mode) }
@@ -89,9 +102,9 @@ pub unsafe extern "C" fn LLVMPY_AddRefPrunePass_module(
     subgraph_limit: usize,
 ) {
     if !manager.is_null() {
-        let job = job(options(Mode::of_process(), subpasses, subgraph_limit));
+        let job = job_in_numba(subpasses, subgraph_limit);
         // SAFETY: the caller's promise; the shim copies the job.
-        unsafe { pass::shim_add_to_module(manager.cast(), &job) }
+        unsafe { manager::shim_add_to_module(manager.cast(), &job) }
     }
 }
 
@@ -106,9 +119,9 @@ pub unsafe extern "C" fn LLVMPY_AddRefPrunePass_function(
     subgraph_limit: usize,
 ) {
     if !manager.is_null() {
-        let job = job(options(Mode::of_process(), subpasses, subgraph_limit));
+        let job = job_in_numba(subpasses, subgraph_limit);
         // SAFETY: the caller's promise; the shim copies the job.
-        unsafe { pass::shim_add_to_function(manager.cast(), &job) }
+        unsafe { manager::shim_add_to_function(manager.cast(), &job) }
     }
 }
 

@@ -1,12 +1,11 @@
 //! The entry point that `opt -load-pass-plugin` looks for, and the names that it adds.
 
+use super::manager::{self, Job};
 use super::{job, refprune_version};
 use crate::guard::warn;
-use crate::llvm::ir::Module;
-use crate::llvm::pass::{self, Job};
+use crate::llvm::Module;
 use crate::model::Changed;
 use crate::options::Options;
-use crate::pipeline;
 use libc::{c_char, c_void};
 use llvm_sys::prelude::LLVMModuleRef;
 
@@ -35,7 +34,7 @@ pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
 
 unsafe extern "C" fn register(builder: *mut c_void) {
     // SAFETY: LLVM calls this with its `PassBuilder`.
-    unsafe { pass::shim_register(builder, parse) }
+    unsafe { manager::shim_register(builder, parse) }
 }
 
 unsafe extern "C" fn parse(name: *const u8, length: usize, found: *mut Job) -> bool {
@@ -51,7 +50,7 @@ unsafe extern "C" fn parse(name: *const u8, length: usize, found: *mut Job) -> b
 fn named(name: &str) -> Option<Job> {
     unsafe extern "C" fn print(module: LLVMModuleRef, options: &Options) -> Changed {
         // SAFETY: a pass manager hands its passes valid IR, one at a time.
-        pipeline::print_module(unsafe { Module::from_raw(module) }, options);
+        crate::explain::print::print_module(unsafe { Module::from_raw(module) }, options);
         Changed::Nothing
     }
     let parameters = |prefix| name.strip_prefix(prefix)?.strip_suffix('>');

@@ -1,7 +1,7 @@
 //! The exports behind `refprune.profile()`.
 
-use crate::llvm::ir::Module;
-use crate::pipeline::explain;
+use crate::explain::{counters, tally};
+use crate::llvm::Module;
 use libc::c_char;
 use llvm_sys::prelude::LLVMModuleRef;
 use std::cell::RefCell;
@@ -11,7 +11,7 @@ use std::ffi::CString;
 /// run, and each pruning of a module keeps its reasons for that function.
 #[unsafe(no_mangle)]
 pub extern "C" fn refprune_profile_switch(on: bool) {
-    explain::switch_profile(on);
+    tally::switch(on);
 }
 
 /// Makes a module count its allocations and refops. It should be the module that this thread
@@ -24,7 +24,7 @@ pub extern "C" fn refprune_profile_switch(on: bool) {
 pub unsafe extern "C" fn refprune_profile_module(module: LLVMModuleRef) {
     if !module.is_null() {
         // SAFETY: the caller's promise.
-        explain::insert_counters(unsafe { Module::from_raw(module) });
+        counters::insert(unsafe { Module::from_raw(module) });
     }
 }
 
@@ -34,7 +34,7 @@ pub extern "C" fn refprune_profile_counts() -> *const c_char {
     thread_local!(static LATEST: RefCell<CString> = RefCell::default());
     LATEST.with_borrow_mut(|latest| {
         // JSON escapes every zero byte.
-        *latest = CString::new(explain::profile_counts()).unwrap_or_default();
+        *latest = CString::new(tally::json()).unwrap_or_default();
         latest.as_ptr()
     })
 }

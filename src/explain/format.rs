@@ -2,7 +2,7 @@
 
 use super::ranking::{Entry, Ranking};
 use super::{CallSite, Kind, Place, Remark, names};
-use crate::analysis::frequency::Frequency;
+use crate::model::frequency::Frequency;
 use std::fmt::Write;
 
 /// Whether a character could end a line, steer a terminal, or reorder or hide the text around it.

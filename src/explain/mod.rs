@@ -1,17 +1,21 @@
 //! Tells users which allocations and refops stayed, why, and what they cost.
 
+pub mod counters;
 mod format;
+pub mod inquiry;
 mod locks;
 pub mod names;
+pub mod print;
 mod ranking;
 pub mod reasons;
+mod remarks;
 pub mod report;
 mod sink;
 pub mod tally;
 pub mod words;
 
-use crate::analysis::frequency::Frequency;
 use crate::model::Reason;
+use crate::model::frequency::Frequency;
 pub use format::one_line;
 use std::fmt;
 

@@ -1,8 +1,9 @@
 //! Estimates how often each function is called, from how often its callers reach their calls.
 
 use super::{Account, CallSite, Remark, names};
-use crate::analysis::frequency::{Frequency, TURNS};
-use crate::model::{Func, Lists, all, names::original};
+use crate::model::frequency::{Frequency, TURNS};
+use crate::model::names::original;
+use crate::model::{Func, Lists, all};
 use rustc_hash::FxHashMap;
 
 /// Estimates multiply along a chain of calls, and stop here.

@@ -3,9 +3,10 @@
 //! It follows the value forwards from an incref, or backwards from a decref, skipping the pairs
 //! nested on the way. A site is in the way only if the flow pass's own allowances say so.
 
-use crate::analysis::owned;
-use crate::analysis::sites::Sites;
-use crate::model::{Budget, Counts, Function, Graph, NULL, Node, Op, Origin, Val, WebId};
+use crate::counts::analysis::owned;
+use crate::counts::analysis::sites::Sites;
+use crate::counts::model::{Function, Graph, Op, Origin};
+use crate::model::{Counts, NULL, Node, Val, WebId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 use std::ops::{Range, RangeInclusive};
@@ -76,7 +77,8 @@ impl Search {
 
 impl<'a> Reasons<'a> {
     pub fn new(function: &'a Function, graph: &'a Graph) -> Self {
-        let (sites, budget) = (Sites::new(function), Budget::of(function));
+        let (sites, budget) =
+            (Sites::new(function), function.budget(&crate::model::Work::unlimited()));
         let allowed = owned::analyse(function, graph, &budget)
             .and_then(|ownership| owned::allowances(function, graph, &ownership, &sites, &budget));
         let mut handed = FxHashMap::default();

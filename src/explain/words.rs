@@ -2,7 +2,8 @@
 
 use super::reasons::Obstacle;
 use super::{Why, names};
-use crate::model::{Reason, Stay};
+use crate::frames::Stay;
+use crate::model::Reason;
 
 /// What kind of instruction stood in the way.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -88,9 +88,4 @@ void shim_replace_with_longer(CallBase *call, Function *callee, Value *last) {
   call->replaceAllUsesWith(longer);
   call->eraseFromParent();
 }
-
-void shim_never_inline(CallBase *call) {
-  call->removeFnAttr(Attribute::AlwaysInline);
-  call->addFnAttr(Attribute::NoInline);
-}
 }

@@ -1,30 +1,90 @@
-//! The only code that touches LLVM. `ir` holds the unsafe calls; the rest is built on it.
+//! Typed handles on LLVM's IR. All of the crate's calls into LLVM are here.
+//!
+//! Two things make those calls sound:
+//!
+//! - **The kind is in the type.** A `Call` is made only from a call, so a method that needs one
+//!   cannot get anything else. That is why the shim's functions can be declared `safe`.
+//! - **The object is alive.** A handle comes from `from_raw` or from another handle, and is dropped
+//!   before the pass returns. Only an edit ends objects, and the reading that holds their
+//!   handles is dropped after it.
 
-pub mod copies;
-pub mod counters;
-pub mod edit;
-mod frames;
-#[allow(unsafe_code)]
-pub mod ir;
-#[allow(unsafe_code)]
-pub mod pass;
-pub mod read;
-pub mod recycler;
-pub mod remarks;
+mod block;
+mod builder;
+mod call;
+mod function;
+mod instruction;
+mod module;
+mod numbers;
+mod reporting;
+mod types;
+mod value;
 
-use ir::{Block, Call, Instruction, Value};
+pub use block::Block;
+pub use builder::Builder;
+pub use call::{Call, Traits};
+pub use function::Function;
+pub use instruction::{Instruction, Opcode, Phi, Predicate};
+pub use module::Module;
+pub use numbers::Ranges;
+pub use reporting::texts;
+pub use types::{Shape, Type};
+pub use value::Value;
 
-/// A pointer in the IR: a value, and a byte offset into it if it is an aggregate.
-pub type Pointer = (Value, u64);
+use libc::c_char;
+use std::ffi::CStr;
 
-/// What the model's ids stand for.
-#[derive(Default)]
-pub struct Handles {
-    pub blocks: Vec<Block>,
-    /// By `Inst`.
-    pub insts: Vec<Instruction>,
-    /// By `Val`. Empty in upstream mode, which inserts nothing.
-    pub values: Vec<Pointer>,
-    /// An incref and a decref for new ones to imitate.
-    pub samples: Option<[Call; 2]>,
+/// Defines a handle that is a more special kind of another, and can be used as one.
+macro_rules! kind_of {
+    ($(#[$doc:meta])* $name:ident: $general:ty) => {
+        $(#[$doc])*
+        #[repr(transparent)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+        pub struct $name(pub(super) $general);
+
+        impl std::ops::Deref for $name {
+            type Target = $general;
+            fn deref(&self) -> &$general {
+                &self.0
+            }
+        }
+    };
+}
+use kind_of;
+
+/// Defines methods that the C++ beside this file implements. Each takes any value of its types.
+macro_rules! shim {
+    ($of:ty: $($(#[$doc:meta])* fn $name:ident($($argument:ident: $kind:ty),*) $(-> $result:ty)? = $c:ident;)*) => {
+        impl $of {$(
+            $(#[$doc])*
+            pub fn $name(self, $($argument: $kind),*) $(-> $result)? {
+                unsafe extern "C" {
+                    safe fn $c(this: $of, $($argument: $kind),*) $(-> $result)?;
+                }
+                $c(self, $($argument),*)
+            }
+        )*}
+    };
+}
+use shim;
+
+/// Takes over a string that LLVM allocated.
+///
+/// # Safety
+/// `raw` is such a string, and is not used again.
+unsafe fn message(raw: *mut c_char) -> String {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let text = CStr::from_ptr(raw).to_string_lossy().into_owned();
+        llvm_sys::core::LLVMDisposeMessage(raw);
+        text
+    }
+}
+
+/// A name or an attribute's value, which LLVM gives as a start and a length.
+///
+/// # Safety
+/// Unless `length` is 0, that many bytes at `start` stay as they are for `'a`.
+unsafe fn bytes<'a>(start: *const c_char, length: usize) -> &'a [u8] {
+    // SAFETY: the caller's promise.
+    if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(start.cast(), length) } }
 }

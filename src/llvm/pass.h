@@ -13,6 +13,7 @@ struct Options {
   uint32_t subpasses;
   size_t subgraph_limit;
   uint32_t skip;
+  uint32_t stage;
 };
 
 enum class Changed : uint32_t { Nothing, Instructions, Blocks };

@@ -75,8 +75,6 @@ bool shim_allows_inlining(CallBase *call) {
   return AttributeFuncs::areInlineCompatible(*caller, *callee);
 }
 
-void shim_always_inline(CallBase *call) { call->addFnAttr(Attribute::AlwaysInline); }
-
 bool shim_inline(CallBase *call) {
   InlineFunctionInfo info;
   return InlineFunction(*call, info, true).isSuccess();

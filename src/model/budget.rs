@@ -1,6 +1,5 @@
 //! Bounds on work: one for a whole run, and out of that one for each job on a function.
 
-use super::{Function, Uses};
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -28,14 +27,18 @@ impl Work {
         Work(Rc::new(Cell::new(STEPS_IN_ALL.saturating_mul(instructions))))
     }
 
-    pub fn budget(&self, function: &Function) -> Budget {
-        let (blocks, events) = (function.blocks.len(), function.events.len());
+    pub fn budget(&self, blocks: usize, events: usize) -> Budget {
         let width = (AREA / blocks.max(events).max(1)).clamp(LEAST_WIDTH, WIDTH);
         Budget { width, ..self.grant(STEPS * (blocks + events)) }
     }
 
-    pub fn budget_for_uses(&self, uses: &Uses) -> Budget {
-        self.grant(STEPS * (uses.actions.len() + uses.actions.iter().map(Vec::len).sum::<usize>()))
+    /// For a job that follows few values at once.
+    pub fn budget_for(&self, items: usize) -> Budget {
+        self.grant(STEPS * items)
+    }
+
+    pub fn unlimited() -> Work {
+        Work::for_size(usize::MAX)
     }
 
     fn grant(&self, steps: usize) -> Budget {
@@ -55,11 +58,6 @@ impl Budget {
     /// One that is part of no run's.
     pub fn new(steps: usize) -> Budget {
         Work::for_size(usize::MAX).grant(steps)
-    }
-
-    /// The same, for one job on `function`.
-    pub fn of(function: &Function) -> Budget {
-        Work::for_size(usize::MAX).budget(function)
     }
 
     pub fn unlimited() -> Budget {

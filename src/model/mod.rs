@@ -1,88 +1,22 @@
-//! A function without LLVM: its blocks, and in each the few events that matter to the counts.
-//! It also has the plans that passes make for a function.
+//! The plain data that every subject uses. It imports nothing else of ours.
 
 mod budget;
-pub mod cleanup;
 mod counts;
-mod graph;
-mod halves;
+pub mod frequency;
 mod ids;
-pub mod landings;
 pub mod names;
-mod order;
-mod ownership;
-mod placement;
-mod plan;
-mod pruning;
 mod reason;
-mod recycling;
+mod refusal;
 mod stats;
-mod subject;
-mod text;
-mod uses;
-mod values;
 
 pub use budget::{Budget, OverBudget, Work};
-pub use cleanup::{Cleanup, Doom, Unwinding};
 pub use counts::{CAP, Counts};
-pub use graph::{EdgeFacts, Graph, Via};
-pub use halves::{Halves, Join, Side};
 pub use ids::*;
-pub use order::{Order, Place};
-pub use ownership::{Held, Ownership};
-pub use placement::{Home, Origins, Placement, Stay, Storage, origin};
-pub use plan::{Changed, Delay, Inlining, Loans, Plan, When};
-pub use pruning::Pruning;
 pub use reason::{Reason, TooLarge};
-pub use recycling::{Recycling, Spare};
+pub use refusal::{Refusal, Verdict, require};
 pub use stats::{PruneStats, subpass};
-use std::borrow::Cow;
-use std::ops::Range;
-pub use subject::*;
-#[cfg(test)]
-pub use text::parse;
-pub use uses::*;
-pub use values::{Key, NULL, Origin, Values};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Op {
-    Incref(Val),
-    Decref(Val),
-    /// The instruction that defines a value other than a phi or select.
-    Define(Val),
-    /// A store, or a call, that may take one reference.
-    Give(Val),
-    /// A store to `%retptr`, which takes one reference on a normal exit.
-    Return(Val),
-    /// A group of selects on one condition, by its index in `Function::selects`.
-    Select(u32),
-    /// A call or an atomic operation that may release anything.
-    Release,
-    /// An instruction that no decref may be moved past.
-    Barrier,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Event {
-    pub op: Op,
-    pub inst: Inst,
-}
-
-#[derive(Clone, Default)]
-pub struct BlockFacts {
-    pub events: Range<usize>,
-    /// It holds a store to `%excinfo` that Numba tagged as a raise.
-    pub raises: bool,
-    /// Set where an error exit is near: whether, and how late, the block uses the heap.
-    pub heap: Option<HeapUse>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum HeapUse {
-    Never,
-    /// Its last use comes after the events before this one.
-    Until(Inst),
-}
+pub const NULL: Val = Val(0);
 
 /// A phi or select takes its value from an operand.
 #[derive(Clone, Copy, Debug)]
@@ -91,54 +25,12 @@ pub struct Move {
     pub from: Val,
 }
 
-#[derive(Clone)]
-pub struct Function {
-    pub events: Vec<Event>,
-    pub blocks: Vec<BlockFacts>,
-    /// In the terminators' order, repeats included.
-    pub successors: Lists<Block>,
-    pub values: Values,
-    /// The phis' moves, sorted by their edge.
-    pub phis: Vec<((Block, Block), Move)>,
-    /// For each group of selects, the moves when its condition is true, and when it is false.
-    pub selects: Vec<[Vec<Move>; 2]>,
-    /// The edges from which every path returns an error, sorted.
-    pub failing: Vec<(Block, Block)>,
-    /// It has Numba's calling convention.
-    pub numba: bool,
-    /// A refop can be put on any edge.
-    pub can_insert: bool,
-}
-
-impl Function {
-    pub fn new(events: Vec<Event>, blocks: Vec<BlockFacts>, successors: Lists<Block>) -> Function {
-        Function {
-            events,
-            blocks,
-            successors,
-            values: Values::default(),
-            phis: Vec::new(),
-            selects: Vec::new(),
-            failing: Vec::new(),
-            numba: false,
-            can_insert: false,
-        }
-    }
-
-    /// The function as it is once its callers hold these arguments.
-    pub fn borrowing(&self, arguments: impl IntoIterator<Item = Val>) -> Cow<'_, Function> {
-        let mut function = Cow::Borrowed(self);
-        arguments.into_iter().for_each(|argument| function.to_mut().values.lend(argument));
-        function
-    }
-}
-
-impl Event {
-    pub fn is_decref(&self) -> bool {
-        matches!(self.op, Op::Decref(_))
-    }
-
-    pub fn is_incref(&self) -> bool {
-        matches!(self.op, Op::Incref(_))
-    }
+/// How much of the IR an edit has changed, in the terms of LLVM's pass managers.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Changed {
+    #[default]
+    Nothing,
+    Instructions,
+    Blocks,
 }

@@ -6,8 +6,6 @@
 //! | `.lent_2_5` | it borrows its parameters 2 and 5 |
 //! | `.into_512_0_32` | it takes a buffer of 512 bytes, which offsets 0 and 32 of its result may use |
 
-use super::Offer;
-
 const STAMP_DIGITS: usize = 16;
 
 pub fn stamp(hash: u64) -> String {
@@ -22,11 +20,8 @@ pub fn lent_suffix(parameters: &[usize]) -> String {
     parameters.iter().fold("lent".into(), |suffix, parameter| format!("{suffix}_{parameter}"))
 }
 
-pub fn buffer_suffix(offer: &Offer) -> String {
-    offer
-        .parts
-        .iter()
-        .fold(format!("into_{}", offer.bytes), |suffix, part| format!("{suffix}_{}", part.0))
+pub fn buffer_suffix(bytes: u64, offsets: impl Iterator<Item = i64>) -> String {
+    offsets.fold(format!("into_{bytes}"), |suffix, offset| format!("{suffix}_{offset}"))
 }
 
 fn is_stamp(suffix: &[u8]) -> bool {

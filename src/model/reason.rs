@@ -14,6 +14,18 @@ pub enum Reason {
     CalleeTooLarge,
     TooManyPaybacks,
     TooManyCleanups,
+    NoRoomToGrow,
+}
+
+impl Reason {
+    pub fn unless(self, holds: bool) -> Result<(), Reason> {
+        if holds { Ok(()) } else { Err(self) }
+    }
+
+    /// What a pass has found, or else `NothingToDo`.
+    pub fn if_none<T>(found: impl Iterator<Item = T>) -> Result<Vec<T>, Reason> {
+        Some(Vec::from_iter(found)).filter(|it| !it.is_empty()).ok_or(Reason::NothingToDo)
+    }
 }
 
 /// The function has a value with more pointers, or more wrappings, than the reader follows.
@@ -44,6 +56,7 @@ impl fmt::Display for Reason {
             Reason::CalleeTooLarge => "the callee is too large to inline",
             Reason::TooManyPaybacks => "too many edges would need an incref instead",
             Reason::TooManyCleanups => "the error paths would need too many decrefs",
+            Reason::NoRoomToGrow => "the module has used up its budget for growth",
         })
     }
 }

@@ -19,10 +19,10 @@ pub enum Helper {
 
 static TABLE: Lazy<FxHashMap<&[u8], Helper>> = Lazy::new(|| {
     let rows = include_str!("helpers.txt").lines().filter(|line| !line.starts_with('#'));
-    rows.filter_map(|row| {
-        let mut words = row.split(' ');
-        let (name, effect) = (words.next()?, words.next()?);
-        let helper = match effect {
+    let rows = rows.filter_map(|row| {
+        let (effect, names) = row.split_once(": ")?;
+        let mut words = effect.split(' ');
+        let helper = match words.next()? {
             "inert" => Helper::Inert,
             "counts" => Helper::Counts,
             "keeps" => Helper::Keeps,
@@ -34,9 +34,9 @@ static TABLE: Lazy<FxHashMap<&[u8], Helper>> = Lazy::new(|| {
             "enters-python" => Helper::EntersPython,
             _ => Helper::Releases,
         };
-        Some((name.as_bytes(), helper))
-    })
-    .collect()
+        Some(names.split(' ').map(move |name| (name.as_bytes(), helper)))
+    });
+    rows.flatten().collect()
 });
 
 pub fn helper(name: &[u8]) -> Option<Helper> {

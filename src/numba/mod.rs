@@ -1,10 +1,13 @@
 //! All that we assume about the code that Numba emits. `docs/safety.md` gives the reasons.
 
 pub mod allocators;
+pub mod calls;
 pub mod convention;
 mod helpers;
 pub mod layout;
+pub mod marks;
 pub mod objects;
+pub mod refops;
 pub mod release;
 pub mod symbols;
 

@@ -1,1 +1,6 @@
-pub mod arithmetic;
+//! The rewrites: one file each, with its matcher and its edit.
+
+pub mod inline;
+pub mod raises;
+pub mod recursion;
+pub mod reshape;

@@ -12,7 +12,8 @@ from numba.core.runtime import _nrt_python, nrtdynmod
 from numba.np.ufunc import parallel
 
 TABLE = Path(__file__).parents[2] / "src/numba/helpers.txt"
-ROWS = [line.split() for line in TABLE.read_text().splitlines() if line and line[0] != "#"]
+LINES = [line.split(": ") for line in TABLE.read_text().splitlines() if line and line[0] != "#"]
+ROWS = [[name, *effect.split()] for effect, names in LINES for name in names.split()]
 NAMES = [row[0] for row in ROWS]
 
 

@@ -1,0 +1,76 @@
+//! What Numba's conventions say of a call or a function in the IR.
+
+use super::allocators::{Allocator, allocator};
+use super::convention::{self, STATUS_BITS};
+use super::{Helper, helper};
+use crate::llvm::{self, Call, Opcode, Shape, Value};
+
+pub fn helper_of(call: Call) -> Option<Helper> {
+    match helper(call.direct_callee().filter(|callee| callee.is_declaration())?.name())? {
+        Helper::AllocatesOwner if makes_bare_instance(call) => Some(Helper::Allocates),
+        helper => Some(helper),
+    }
+}
+
+/// Whether a call makes an instance whose destructor does nothing, as when its fields are numbers.
+pub fn makes_bare_instance(call: Call) -> bool {
+    let only_returns = |destructor: llvm::Function| {
+        let first = destructor.instructions().next();
+        !destructor.is_replaceable() && first.is_some_and(|inst| inst.opcode() == Opcode::Ret)
+    };
+    allocator(call.callee().name(), call.arguments().len()) == Some(Allocator::Instance)
+        && call.operand(1).as_function().is_some_and(only_returns)
+}
+
+pub fn allocates(function: llvm::Function) -> bool {
+    matches!(helper(function.name()), Some(Helper::Allocates | Helper::AllocatesOwner))
+}
+
+/// Whether `pointer` is a stack slot for numbers alone, and types that `also` accepts. An array of
+/// bytes may stand for anything.
+pub fn holds_numbers_or(pointer: Value, also: fn(llvm::Type) -> bool) -> bool {
+    let mut types = Vec::from_iter(pointer.allocated_type());
+    for seen in 0..64 {
+        let Some(of) = types.pop() else { return seen > 0 };
+        match of.shape() {
+            Shape::Integer(..=64) | Shape::Other => {}
+            _ if also(of) => {}
+            Shape::Struct(fields) => types.extend((0..fields).map(|index| of.member(index))),
+            Shape::Array(element, _) if !element.is_integer(8) => types.push(element),
+            _ => break,
+        }
+    }
+    false
+}
+
+/// Whether a definition has Numba's calling convention.
+pub fn has_convention(function: llvm::Function) -> bool {
+    let mut pointers = function
+        .parameters()
+        .map_while(|each| Some(each).filter(|each| each.type_of().is_pointer()));
+    function.result_type().is_integer(STATUS_BITS)
+        && pointers
+            .next()
+            .zip(pointers.next())
+            .is_some_and(|(first, second)| convention::is_followed_by(first.name(), second.name()))
+}
+
+/// Whether a call has Numba's calling convention.
+pub fn is_conventional(call: Call) -> bool {
+    call.opcode() == Opcode::Call
+        && call.argument_count() >= 2
+        && call.type_of().is_integer(STATUS_BITS)
+        && match call.direct_callee().filter(|callee| !callee.is_declaration()) {
+            Some(defined) => has_convention(defined),
+            None => convention::is_followed_at_call(call.operand(1).name()),
+        }
+}
+
+/// Whether `call` stores a +1 result through its first argument when it succeeds.
+pub fn returns_reference(call: Call) -> bool {
+    is_conventional(call) && !convention::lends_result(call.callee().name(), call.arguments().len())
+}
+
+pub fn is_memset(call: Call) -> bool {
+    call.callee().name().starts_with(b"llvm.memset.")
+}

@@ -1,0 +1,65 @@
+//! What runs when. Each pass returns whether it has changed the function.
+
+use crate::counts::{Cleanup, Flow, Lend, Pairing, Split};
+use crate::frames::{Recycle, Restore, Temporaries, recycler};
+use crate::pass::{Order::*, Passes, Sweeps};
+use crate::rewrite::*;
+use crate::stock::{Arithmetic, Delay, Identify};
+
+/// How far the code is on its way through Numba, which runs us three times.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// The module, with a copy of each callee linked in. LLVM's `-O3` comes next.
+    Linked,
+    /// The same after `-O3`, which has brought the allocations into view. Nothing comes next.
+    Optimised,
+    /// Both in one go, for a host that runs us once.
+    Whole,
+}
+
+/// The first of the three runs, on a function whose callees are only declarations.
+pub fn function(f: &mut dyn Passes) {
+    f.checked(Delay);
+    f.rewrite(reshape::Reshape);
+    f.checked(Pairing);
+    f.checked(Flow);
+}
+
+pub fn module(module: &mut dyn Sweeps, stage: Stage) {
+    module.sweep(Any, |f| _ = f.rewrite(Restore));
+    module.once(recycler::erase_if_unused);
+    module.sweep(Any, |f| _ = f.rewrite(Identify));
+    module.sweep(CalleesFirst, |f| {
+        function(f);
+        f.checked(Cleanup);
+        f.rewrite(raises::Raises).then(|| prune(f));
+        f.rewrite(inline::Inline).then(|| prune(f));
+        f.rewrite(recursion::Recursion);
+    });
+    module.sweep(CallersFirst, |f| _ = f.checked(Lend).then(|| prune(f)));
+    module.sweep(CalleesAgain, |f| {
+        f.knows_more_of_a_callee().then(|| function(f));
+        f.checked(Split);
+    });
+    if stage != Stage::Optimised {
+        module.sweep(Any, |f| _ = f.rewrite(Arithmetic));
+    }
+    if stage != Stage::Linked {
+        module.sweep(Placing, |f| _ = f.checked(Temporaries).then(|| prune(f)));
+    }
+}
+
+/// After the report is made, since no other pass can read what this leaves.
+pub fn last(module: &mut dyn Sweeps, stage: Stage) {
+    if stage != Stage::Linked {
+        module.sweep(Any, |f| _ = f.rewrite(Recycle));
+    }
+}
+
+/// Removes the pairs that another pass has exposed.
+fn prune(f: &mut dyn Passes) {
+    f.checked(Delay);
+    f.checked(Pairing);
+    f.checked(Flow);
+}
