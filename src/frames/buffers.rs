@@ -121,7 +121,13 @@ pub fn freeze_reads(buffers: Vec<Value>) {
             pending.extend(onward.into_iter().filter(|&it| seen.insert(it)));
         }
     }
-    for read in reads.into_iter().filter(|it| it.users().any(|it| it.opcode() != Opcode::Freeze)) {
+    // Between a load and a conversion, a freeze would keep the two from becoming one instruction.
+    let converted = |read: Instruction| match Vec::from_iter(read.users().take(2))[..] {
+        [user] => user.of_kind(Opcode::FpToSi).unwrap_or(read),
+        _ => read,
+    };
+    let is_thawed = |it: &Instruction| it.users().any(|it| it.opcode() != Opcode::Freeze);
+    for read in reads.into_iter().map(converted).filter(is_thawed) {
         read.replace_with(|code| code.freeze(*read));
     }
 }

@@ -1,4 +1,4 @@
-//! All that we assume about the code that Numba emits. `docs/safety.md` gives the reasons.
+//! All that we assume about the code that Numba emits. `docs/internals/safety.md` gives the reasons.
 
 pub mod allocators;
 pub mod calls;
