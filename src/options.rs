@@ -155,10 +155,11 @@ impl FromStr for Options {
                 "stage" => {
                     let is_named =
                         |it: &Stage| format!("{it:?}").eq_ignore_ascii_case(value.trim());
-                    let found =
-                        [Stage::Linked, Stage::Optimised, Stage::Whole].into_iter().find(is_named);
+                    let found = [Stage::Lowered, Stage::Linked, Stage::Optimised, Stage::Whole]
+                        .into_iter()
+                        .find(is_named);
                     options.stage = found.ok_or(format!(
-                        "unknown stage {value:?}; the stages are linked, optimised and whole"
+                        "unknown stage {value:?}; the stages are lowered, linked, optimised and whole"
                     ))?;
                 }
                 _ => {
@@ -200,7 +201,7 @@ mod tests {
         let (skip, complaint) = Skip::read("lend,inlne");
         assert_eq!(skip, Skip::read("lend").0);
         assert!(
-            complaint.unwrap().starts_with(r#"unknown pass "inlne"; the passes are restore, "#)
+            complaint.unwrap().starts_with(r#"unknown pass "inlne"; the passes are expressions, "#)
         );
     }
 

@@ -86,6 +86,7 @@ impl dyn Passes + '_ {
 /// Every pass, in the order in which the schedule first comes to it.
 pub static NAMES: Lazy<Vec<&str>> = Lazy::new(|| {
     let mut names = Vec::new();
+    schedule::lowered(&mut names);
     schedule::module(&mut names, Stage::Whole);
     schedule::last(&mut names, Stage::Whole);
     names

@@ -6,10 +6,12 @@ use crate::pass::{Order::*, Passes, Sweeps};
 use crate::rewrite::*;
 use crate::stock::{Arithmetic, Delay, Identify};
 
-/// How far the code is on its way through Numba, which runs us three times.
+/// How far the code is on its way through Numba, which runs us four times.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
+    /// A function as Numba has made it, which LLVM has not touched.
+    Lowered,
     /// The module, with a copy of each callee linked in. LLVM's `-O3` comes next.
     Linked,
     /// The same after `-O3`, which has brought the allocations into view. Nothing comes next.
@@ -18,7 +20,12 @@ pub enum Stage {
     Whole,
 }
 
-/// The first of the three runs, on a function whose callees are only declarations.
+pub fn lowered(f: &mut dyn Passes) {
+    f.rewrite(expressions::Expressions);
+    f.rewrite(slices::Slices);
+}
+
+/// After LLVM has simplified a function whose callees are only declarations.
 pub fn function(f: &mut dyn Passes) {
     f.checked(Delay);
     f.rewrite(reshape::Reshape);
@@ -27,6 +34,9 @@ pub fn function(f: &mut dyn Passes) {
 }
 
 pub fn module(module: &mut dyn Sweeps, stage: Stage) {
+    if stage == Stage::Lowered {
+        return module.sweep(Any, lowered);
+    }
     module.sweep(Any, |f| _ = f.rewrite(Restore));
     module.once(recycler::erase_if_unused);
     module.sweep(Any, |f| _ = f.rewrite(Identify));
@@ -52,7 +62,7 @@ pub fn module(module: &mut dyn Sweeps, stage: Stage) {
 
 /// After the report is made, since no other pass can read what this leaves.
 pub fn last(module: &mut dyn Sweeps, stage: Stage) {
-    if stage != Stage::Linked {
+    if matches!(stage, Stage::Optimised | Stage::Whole) {
         module.sweep(Any, |f| _ = f.rewrite(Recycle));
     }
 }

@@ -18,6 +18,7 @@ type Parse = unsafe extern "C" fn(name: *const u8, length: usize, found: *mut Jo
 unsafe extern "C" {
     pub fn shim_add_to_module(manager: *mut c_void, job: &Job);
     pub fn shim_add_to_function(manager: *mut c_void, job: &Job);
+    pub fn shim_put_first(manager: *mut c_void, job: &Job);
     pub fn shim_register(builder: *mut c_void, parse: Parse);
     /// Null, or a message for `LLVMDisposeMessage`.
     pub fn shim_materialize(module: LLVMModuleRef) -> *mut c_char;

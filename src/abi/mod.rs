@@ -13,6 +13,7 @@ use crate::llvm::{Function, Module};
 use crate::model::{Changed, PruneStats};
 use crate::options::{Mode, Options, Skip};
 use crate::run::{self, Outcome};
+use crate::schedule::Stage;
 use libc::{c_char, c_int};
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 use manager::Job;
@@ -120,8 +121,14 @@ pub unsafe extern "C" fn LLVMPY_AddRefPrunePass_function(
 ) {
     if !manager.is_null() {
         let job = job_in_numba(subpasses, subgraph_limit);
-        // SAFETY: the caller's promise; the shim copies the job.
-        unsafe { manager::shim_add_to_function(manager.cast(), &job) }
+        let first = Job { options: Options { stage: Stage::Lowered, ..job.options }, ..job };
+        // SAFETY: the caller's promise; the shim copies the jobs.
+        unsafe {
+            if job.options.runs_in_full() {
+                manager::shim_put_first(manager.cast(), &first);
+            }
+            manager::shim_add_to_function(manager.cast(), &job)
+        }
     }
 }
 

@@ -31,6 +31,16 @@ extern "C" void shim_add_to_function(FunctionPassManager *manager, const Job *jo
   manager->addPass(RefPrunePass(*job));
 }
 
+// An empty manager simplifies nothing, so nothing needs to come before it.
+extern "C" void shim_put_first(FunctionPassManager *manager, const Job *job) {
+  if (manager->isEmpty())
+    return;
+  FunctionPassManager all;
+  all.addPass(RefPrunePass(*job));
+  all.addPass(std::move(*manager));
+  *manager = std::move(all);
+}
+
 extern "C" char *shim_materialize(Module *module) {
   Error error = module->materializeAll();
   return error ? LLVMCreateMessage(toString(std::move(error)).c_str()) : nullptr;

@@ -15,6 +15,7 @@ pub enum Allocator {
 }
 
 pub const FOR_ARRAYS: &[u8] = b"NRT_MemInfo_alloc_aligned";
+pub const SCRATCH: &[u8] = b"NRT_Allocate";
 pub const FREE: &[u8] = b"NRT_Free";
 
 /// Numba calls these instead when its runtime is debugged. A refop may then take a second argument.
@@ -27,7 +28,7 @@ pub fn allocator(name: &[u8], arguments: usize) -> Option<Allocator> {
         (FOR_ARRAYS, 2) => Some(Allocator::Aligned),
         (b"NRT_MemInfo_new_varsize_dtor", 2) => Some(Allocator::Resizable),
         (b"NRT_MemInfo_alloc_dtor", 2) => Some(Allocator::Instance),
-        (b"NRT_Allocate", 1) => Some(Allocator::Raw),
+        (SCRATCH, 1) => Some(Allocator::Raw),
         _ => None,
     }
 }

@@ -5,6 +5,7 @@ mod branches;
 pub mod cfg;
 pub mod exits;
 mod layouts;
+pub mod nests;
 pub mod pointers;
 
 use crate::counts::analysis::callees::Body;

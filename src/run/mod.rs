@@ -37,6 +37,10 @@ pub struct Run {
 
 pub fn prune_function(function: Function, options: &Options) -> Outcome {
     let (mut run, known) = (Run::new(options, [function].into_iter()), Known::default());
+    if options.stage == Stage::Lowered {
+        schedule::lowered(&mut Turn::new(&mut run, function, &known));
+        return run.finish();
+    }
     match options.mode {
         Mode::Upstream => upstream::prune_function(function, options, &mut run.outcome),
         _ => schedule::function(&mut Turn::new(&mut run, function, &known)),

@@ -20,7 +20,9 @@ pub fn settle(function: Function) -> bool {
     // LLVM reshapes the products in a helper's sum, and so loses their marks.
     for sum in function.instructions().filter(|it| indices.contains(it) && it.is_marked()) {
         let terms = sum.operands().filter_map(Value::as_instruction);
-        terms.filter(|it| matches!(it.opcode(), Opcode::Mul | Opcode::Shl)).for_each(|it| it.mark());
+        terms
+            .filter(|it| matches!(it.opcode(), Opcode::Mul | Opcode::Shl))
+            .for_each(|it| it.mark());
     }
     for it in function.instructions().filter(|&it| is_signed(it)) {
         let keeps = indices.contains(&*it) || small_step(it).is_some();

@@ -1,0 +1,127 @@
+//! Loops, and making second versions of them.
+
+use super::{Block, Function, Instruction, Value, shim};
+use libc::c_void;
+use rustc_hash::FxHashSet;
+
+unsafe extern "C" {
+    safe fn shim_new_loops(function: Function) -> *mut c_void;
+    fn shim_drop_loops(loops: *mut c_void);
+    fn shim_header_around(loops: *mut c_void, block: Block, outward: u32) -> Option<Block>;
+    fn shim_loop_blocks(loops: *mut c_void, header: Block, count: &mut usize) -> *const Block;
+    fn shim_dominates(loops: *mut c_void, value: Value, position: Instruction) -> bool;
+    fn shim_add_version(
+        entry: Instruction,
+        test: Value,
+        blocks: *const Block,
+        block_count: usize,
+        facts: *const [Value; 2],
+        fact_count: usize,
+    );
+    fn shim_add_bypass(entry: Instruction, test: Value, exit: Block);
+}
+
+shim! { Instruction:
+    fn touches_memory() -> bool = shim_touches_memory;
+    /// Whether it is a `getelementptr` whose index counts bytes.
+    fn steps_by_bytes() -> bool = shim_steps_by_bytes;
+    /// The copy has no flag by which it could be undefined.
+    fn copy_before(position: Instruction) -> Instruction = shim_copy_before;
+}
+
+/// LLVM's analysis of a function's loops. It holds until an edge is changed.
+pub struct Loops(*mut c_void);
+
+/// A loop with one way in, whose values leave it only through phis.
+pub struct Loop {
+    /// The header comes first.
+    pub blocks: Vec<Block>,
+    members: FxHashSet<Block>,
+    /// The jump into it.
+    pub entry: Instruction,
+}
+
+impl Loops {
+    /// `loop-simplify` and `lcssa` must have run.
+    pub fn new(function: Function) -> Loops {
+        Loops(shim_new_loops(function))
+    }
+
+    /// The headers of the loops around a block, the innermost first.
+    pub fn around(&self, block: Block) -> impl Iterator<Item = Block> {
+        // SAFETY: the analysis is alive.
+        (0..).map_while(move |outward| unsafe { shim_header_around(self.0, block, outward) })
+    }
+
+    /// `None` if the block heads no loop, or the loop has more than `most` blocks.
+    pub fn at(&self, header: Block, most: usize) -> Option<Loop> {
+        self.around(header).next().filter(|&it| it == header)?;
+        let mut count = 0;
+        // SAFETY: the block heads a loop, whose list lasts as long as the analysis.
+        let blocks = unsafe {
+            std::slice::from_raw_parts(shim_loop_blocks(self.0, header, &mut count), count)
+        };
+        let members =
+            FxHashSet::from_iter(Some(blocks).filter(|it| it.len() <= most)?.iter().copied());
+        let outside: Vec<_> = header.predecessors().filter(|it| !members.contains(it)).collect();
+        let [from] = outside[..] else { return None };
+        (from.successors().len() == 1).then(|| Loop {
+            blocks: blocks.into(),
+            members,
+            entry: from.terminator(),
+        })
+    }
+
+    pub fn dominates(&self, value: Value, position: Instruction) -> bool {
+        // SAFETY: the analysis is alive.
+        unsafe { shim_dominates(self.0, value, position) }
+    }
+}
+
+impl Drop for Loops {
+    fn drop(&mut self) {
+        // SAFETY: the analysis is ours alone.
+        unsafe { shim_drop_loops(self.0) }
+    }
+}
+
+impl Loop {
+    pub fn has(&self, block: Block) -> bool {
+        self.members.contains(&block)
+    }
+
+    /// Whether a value is defined before the loop.
+    pub fn is_fixed(&self, value: Value) -> bool {
+        value.as_instruction().is_none_or(|it| !self.has(it.block()))
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = Instruction> {
+        self.blocks.iter().flat_map(|block| block.instructions())
+    }
+
+    /// Runs a copy instead if `test` holds. There the second of each fact stands for the first.
+    pub fn add_version(&self, test: Value, facts: &[[Value; 2]]) {
+        assert!(
+            test.type_of().is_integer(1) && facts.iter().all(|[a, b]| a.type_of() == b.type_of())
+        );
+        let blocks = &self.blocks;
+        // SAFETY: the types fit, and the lengths are the slices'.
+        unsafe {
+            shim_add_version(
+                self.entry,
+                test,
+                blocks.as_ptr(),
+                blocks.len(),
+                facts.as_ptr(),
+                facts.len(),
+            )
+        }
+    }
+
+    /// Goes straight to `exit` if `test` holds.
+    pub fn add_bypass(&self, test: Value, exit: Block) {
+        assert!(test.type_of().is_integer(1) && exit.first().as_phi().is_none());
+        // SAFETY: the type fits, and no phi lacks an input afterwards.
+        unsafe { shim_add_bypass(self.entry, test, exit) }
+    }
+}

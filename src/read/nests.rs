@@ -1,0 +1,69 @@
+//! What the rewrites of Numba's array loops share. They run before LLVM has reshaped those loops.
+
+use crate::llvm::{Builder, Instruction, Loop, Opcode, Predicate, Value};
+
+/// It puts the variables in registers, and leaves the branches as Numba made them.
+pub const PREPARE: &str = "sroa,instsimplify,adce,loop-simplify,lcssa";
+/// A larger nest is left as it is.
+pub const MOST_BLOCKS: usize = 512;
+/// How many terms of an address are looked at.
+const MOST_TERMS: usize = 128;
+
+/// An access whose address has the term `index * stride`, where the stride is not known.
+pub struct Stride {
+    pub index: Value,
+    pub stride: Value,
+    /// What the stride is in a dense array.
+    pub item: Value,
+}
+
+/// The address and the value of a load or a store.
+pub fn access(it: Instruction) -> Option<(Value, Value)> {
+    match it.opcode() {
+        Opcode::Load => Some((it.operand(0), *it)),
+        Opcode::Store => Some((it.operand(1), it.operand(0))),
+        _ => None,
+    }
+}
+
+pub fn strides(nest: &Loop, is_inner_index: impl Fn(Value) -> bool) -> Vec<Stride> {
+    use Opcode::*;
+    let mut found = Vec::new();
+    for (address, value) in nest.instructions().filter_map(access) {
+        let (mut terms, mut next) = (vec![address], 0);
+        while let Some(&term) = terms.get(next).filter(|_| next < MOST_TERMS) {
+            next += 1;
+            let Some(it) = term.as_instruction().filter(|_| !nest.is_fixed(term)) else { continue };
+            match it.opcode() {
+                Add | IntToPtr | PtrToInt => terms.extend(it.operands()),
+                Phi if term.type_of().is_pointer() => terms.extend(it.operands().take(2)),
+                Gep if it.steps_by_bytes() => terms.extend(it.operands()),
+                Gep => terms.push(it.operand(0)),
+                Mul => {
+                    let at = u32::from(is_inner_index(it.operand(1)));
+                    let (index, stride) = (it.operand(at), it.operand(1 - at));
+                    if is_inner_index(index) && nest.is_fixed(stride) && !stride.is_constant() {
+                        let bytes = it.function().module().size_of(value.type_of());
+                        found.push(Stride {
+                            index,
+                            stride,
+                            item: stride.type_of().constant(bytes),
+                        });
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+    found
+}
+
+/// Adds a version for when each pair in `equal` is. `implied` pairs are then equal too.
+pub fn add_version(nest: &Loop, equal: Vec<[Value; 2]>, implied: Vec<[Value; 2]>) {
+    let code = Builder::before(nest.entry);
+    let tests = equal.iter().map(|&[a, b]| code.compare(Predicate::LLVMIntEQ, a, b));
+    // The loops may never run, and so never have used a value that is undefined.
+    let test = code.freeze(tests.fold(code.truth(true), |a, b| code.and(a, b)));
+    let facts = equal.into_iter().filter(|[value, _]| !value.is_constant()).chain(implied);
+    nest.add_version(test, &facts.collect::<Vec<_>>());
+}

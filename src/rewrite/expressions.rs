@@ -1,0 +1,176 @@
+//! Gives the loops of an array expression a fast version, for dense operands of the full size.
+//!
+//! At each item, Numba tests each operand and axis for broadcasting, and multiplies by a stride that
+//! is known only at run time. LLVM cannot vectorise that, and copies the loops for each test in turn.
+//!
+//! ```text
+//!   for j:                              if n > 1 and stride == 8:
+//!       if n > 1: k = j           ⇒         for j: out[j] = f(a[j])
+//!       out[j] = f(a + k * stride)      else: for j: out[j] = f(a + (n > 1 ? j : 0) * stride)
+//! ```
+
+use crate::llvm::{
+    Block, Builder, Function, Instruction, Loop, Loops, Opcode, Phi, Predicate, Value,
+};
+use crate::model::{Changed, Reason};
+use crate::pass::{Limits, Rewrite};
+use crate::read::Reading;
+use crate::read::nests::{self, MOST_BLOCKS};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// With at most this many operands, each also gets a version in which it alone is broadcast.
+const FEW_OPERANDS: usize = 3;
+/// With more than this many, LLVM no longer copies a loop for each way to broadcast them.
+const MANY_OPERANDS: usize = 4;
+
+pub struct Expressions;
+
+/// An operand's index along one axis: the loop's own if its `length` is above 1, and else 0.
+struct Index {
+    phi: Phi,
+    counter: Value,
+    length: Value,
+}
+
+impl Rewrite for Expressions {
+    const NAME: &str = "expressions";
+    /// How many instructions may be added.
+    type Found = usize;
+
+    fn find(reading: &Reading, limits: &Limits) -> Result<usize, Reason> {
+        let tests = |block: Block| length_tested_by(block.terminator()).is_some();
+        Reason::NothingToDo.unless(reading.function.blocks().any(tests)).and(Ok(limits.growth))
+    }
+
+    fn edit(function: Function, mut growth: usize) -> Changed {
+        function.optimise(nests::PREPARE);
+        for (nest, inner, indices) in find_nests(function) {
+            let size = (1 + FEW_OPERANDS) * nest.instructions().count();
+            if let Some(left) = growth.checked_sub(size) {
+                growth = left;
+                version(&nest, inner, indices);
+            }
+        }
+        Changed::Blocks
+    }
+}
+
+fn length_tested_by(branch: Instruction) -> Option<Value> {
+    let test = branch.of_kind(Opcode::Br)?.operand(0).of_kind(Opcode::ICmp)?;
+    let fits =
+        test.predicate() == Some(Predicate::LLVMIntUGT) && test.operand(1).as_integer() == Some(1);
+    fits.then(|| test.operand(0))
+}
+
+/// Each nest, with the header of its innermost loop.
+fn find_nests(function: Function) -> Vec<(Loop, Block, Vec<Index>)> {
+    let (loops, mut found) = (Loops::new(function), Vec::<(Loop, Block, Vec<Index>)>::new());
+    let mut positions = FxHashMap::default();
+    for phi in function.instructions().filter_map(|it| it.as_phi()) {
+        let Some((index, header)) = index(phi, &loops) else { continue };
+        let inner = loops.around(phi.block()).next().expect("it is in a loop");
+        if let Some(&at) = positions.get(&header) {
+            let nest: &mut (Loop, Block, Vec<Index>) = &mut found[at];
+            nest.2.extend((nest.1 == inner).then_some(index));
+        } else if let Some(nest) = loops.at(header, MOST_BLOCKS) {
+            positions.insert(header, found.len());
+            found.push((nest, inner, vec![index]));
+        }
+    }
+    // A nest inside another would be copied while we hold its blocks.
+    found.retain(|(nest, ..)| nest.blocks[1..].iter().all(|block| !positions.contains_key(block)));
+    found.iter_mut().for_each(|(nest, _, indices)| indices.retain(|it| nest.is_fixed(it.length)));
+    found
+}
+
+/// Also gives the header of the nest, before which the index is 0.
+fn index(phi: Phi, loops: &Loops) -> Option<(Index, Block)> {
+    let ways: Vec<_> = phi.incoming().take(3).collect();
+    let [a, b] = ways[..] else { return None };
+    let is_test = |(_, (test, _)): &(_, (Block, Value))| test.successors().len() == 2;
+    let ((taken, counter), (test, kept)) = [(a, b), (b, a)].into_iter().find(is_test)?;
+    let length = length_tested_by(test.terminator())?;
+    (test.successors().next() == Some(taken) && taken.predecessors().eq([test])).then_some(())?;
+    counter.as_phi().filter(|it| it.block() != taken)?;
+
+    // If the test always fails, the phis behind it pass on nothing but 0.
+    let (mut pending, mut web) = (vec![kept], FxHashSet::from_iter([**phi]));
+    let mut header = None;
+    while let Some(value) = pending.pop() {
+        if web.insert(value) {
+            let earlier = value.as_phi().filter(|_| web.len() < MOST_BLOCKS)?;
+            for input in earlier.operands().take(MOST_BLOCKS) {
+                match input.is_zero() {
+                    true if header.replace(earlier.block()).is_some() => return None,
+                    true => {}
+                    false => pending.push(input),
+                }
+            }
+        }
+    }
+    let is_inside = |it: &Value| {
+        it.as_instruction().is_some_and(|it| loops.around(it.block()).any(|it| Some(it) == header))
+    };
+    web.iter().all(is_inside).then_some((Index { phi, counter, length }, header?))
+}
+
+fn version(nest: &Loop, inner: Block, indices: Vec<Index>) {
+    let before = Builder::before(nest.entry);
+    let (mut tests, mut choices) = (Vec::<(Value, Value)>::new(), Vec::new());
+    let mut has_outer_axis = false;
+    for Index { phi, counter, length } in indices {
+        let known = tests.iter().find(|it| it.0 == length).map(|it| it.1);
+        let is_full = known.unwrap_or_else(|| {
+            before.compare(Predicate::LLVMIntUGT, length, length.type_of().constant(1))
+        });
+        let choice =
+            Builder::before(phi.block().start()).select(is_full, counter, counter.type_of().null());
+        phi.replace_uses(choice);
+        phi.erase();
+        if counter.as_instruction().is_some_and(|it| it.block() == inner) {
+            tests.extend(known.is_none().then_some((length, is_full)));
+            choices.push((choice, is_full));
+        } else {
+            has_outer_axis = true;
+            fold_into_strides(choice);
+        }
+    }
+    let strides = nests::strides(nest, |index| {
+        choices.iter().any(|it| it.0 == index)
+            || index.as_phi().is_some_and(|it| it.block() == inner)
+    });
+
+    let add_version = |broadcast: Option<Value>| {
+        let is_broadcast =
+            |index| choices.iter().any(|&it| Some(it) == broadcast.map(|test| (index, test)));
+        let dense =
+            strides.iter().filter(|it| !is_broadcast(it.index)).map(|it| [it.stride, it.item]);
+        let full = tests.iter().map(|&(_, test)| [test, before.truth(Some(test) != broadcast)]);
+        nests::add_version(nest, full.chain(dense).collect(), Vec::new());
+    };
+    // LLVM makes as much of two dense operands by itself.
+    if !strides.is_empty() || tests.len() > 2 {
+        add_version(None);
+    }
+    if !strides.is_empty() && has_outer_axis && (2..=FEW_OPERANDS).contains(&tests.len()) {
+        tests.iter().for_each(|&(_, test)| add_version(Some(test)));
+    }
+    if !has_outer_axis || tests.len() > MANY_OPERANDS {
+        choices.into_iter().for_each(|(choice, _)| fold_into_strides(choice));
+    }
+}
+
+/// Turns `(c ? i : 0) * stride` into `i * (c ? stride : 0)`, for which LLVM copies no loop.
+fn fold_into_strides(choice: Value) {
+    let Some(select) = choice.of_kind(Opcode::Select) else { return };
+    for product in choice.users().filter_map(|it| it.of_kind(Opcode::Mul)).collect::<Vec<_>>() {
+        let stride = product.operand(u32::from(product.operand(0) == choice));
+        if stride != choice {
+            product.set_operand(0, select.operand(1));
+            product.set_operand(
+                1,
+                Builder::before(product).select(select.operand(0), stride, select.operand(2)),
+            );
+        }
+    }
+}

@@ -1,0 +1,308 @@
+//! Makes the assignment of an array to a slice cost nothing if it is the slice itself, and a plain
+//! copy by rows if the two are dense and apart.
+//!
+//! `a[s] += x` ends with such an assignment. Numba sees an overlap there, and copies twice.
+//!
+//! ```text
+//!   if overlap: b = copy(b)            if b is a[s]: pass
+//!   for j:                        ⇒    elif not overlap, stride == 8, n is full: for j: a[j] = b[j]
+//!       a[j] = b[min(j, n - 1)]        else: as before
+//! ```
+
+use crate::llvm::{
+    Block, Builder, Call, Function, Instruction, Loop, Loops, Opcode, Predicate, Traits, Value,
+};
+use crate::model::{Changed, Reason};
+use crate::numba::allocators::SCRATCH;
+use crate::pass::{Limits, Needs, Rewrite};
+use crate::read::Reading;
+use crate::read::nests::{self, MOST_BLOCKS};
+use rustc_hash::FxHashMap;
+use std::iter::successors;
+
+/// An address that takes more steps to compute is not compared.
+const MOST_STEPS: usize = 128;
+
+pub struct Slices;
+
+struct Assignment {
+    /// The branch to the scratch copy, and its condition.
+    fork: Instruction,
+    overlaps: Value,
+    nest: Loop,
+    /// The innermost first.
+    axes: Vec<Axis>,
+    copy: Option<OwnCopy>,
+}
+
+/// A nest that only copies items within one array.
+struct OwnCopy {
+    addresses: [Value; 2],
+    /// What they are computed by, operands first. Each step is linear in the counters.
+    steps: Vec<Instruction>,
+    /// What a clamp or a phi is, where the source has the full size and is not the scratch copy.
+    meanings: FxHashMap<Value, Value>,
+    exit: Block,
+}
+
+/// A loop that counts up by 1.
+struct Axis {
+    /// Each phi in its header, with its first value. The first of them runs up to `stop`.
+    counters: Vec<(Value, Value)>,
+    stop: Value,
+    /// Each use of a counter from 0 that keeps it below a length: that use, the counter, the length.
+    clamps: Vec<[Value; 3]>,
+}
+
+fn is_scratch(call: &Call) -> bool {
+    call.callee().name() == SCRATCH
+}
+
+impl Rewrite for Slices {
+    const NAME: &str = "slices";
+    // Nothing but its look shows that the code behind the fork only makes a scratch copy.
+    const NEEDS: Needs = Needs::KnownNumba;
+    /// How many instructions may be added.
+    type Found = usize;
+
+    fn find(reading: &Reading, limits: &Limits) -> Result<usize, Reason> {
+        Reason::NothingToDo
+            .unless(reading.survey().runtime_calls.iter().any(is_scratch))
+            .and(Ok(limits.growth))
+    }
+
+    fn edit(function: Function, mut growth: usize) -> Changed {
+        function.optimise(nests::PREPARE);
+        let loops = Loops::new(function);
+        let found: Vec<_> =
+            function.calls().filter(is_scratch).filter_map(|it| assignment(it, &loops)).collect();
+        drop(loops);
+        for it in found {
+            let Some(left) =
+                growth.checked_sub((2 + it.axes.len()) * it.nest.instructions().count())
+            else {
+                break;
+            };
+            growth = left;
+            it.rewrite();
+        }
+        Changed::Blocks
+    }
+}
+
+fn assignment(scratch: Call, loops: &Loops) -> Option<Assignment> {
+    let [from] = Vec::from_iter(scratch.block().predecessors().take(2))[..] else { return None };
+    let fork = from.terminator().of_kind(Opcode::Br).filter(|_| from.successors().len() == 2)?;
+    let overlaps = *fork.operand(0).as_instruction().filter(|it| it.block() == from)?;
+    // The loops ask again at each item.
+    let depth = loops.around(from).count();
+    let users = overlaps.users().map(|it| it.of_kind(Opcode::Br)).collect::<Option<Vec<_>>>()?;
+    let again =
+        users.into_iter().map(Instruction::block).find(|&it| loops.around(it).count() > depth)?;
+    let mut headers: Vec<_> = loops.around(again).collect();
+    headers.truncate(headers.len() - depth);
+    let nest = loops.at(*headers.last()?, MOST_BLOCKS)?;
+    // Only such a nest is apart from every other one, and has nothing that a copy must not repeat.
+    let is_plain =
+        |it: Instruction| it.as_call().is_none_or(|call| call.traits().any(Traits::NO_MEMORY));
+    let is_chain = nest
+        .blocks
+        .iter()
+        .all(|&it| loops.around(it).next().is_some_and(|it| headers.contains(&it)));
+    (is_chain && nest.instructions().all(is_plain) && loops.dominates(overlaps, nest.entry))
+        .then_some(())?;
+
+    let axes =
+        headers.iter().map(|&header| axis(header, &nest, loops)).collect::<Option<Vec<_>>>()?;
+    let mut found = Assignment { fork, overlaps, nest, axes, copy: None };
+    found.copy = found.own_copy(loops);
+    Some(found)
+}
+
+fn axis(header: Block, nest: &Loop, loops: &Loops) -> Option<Axis> {
+    let mut counters = Vec::new();
+    for phi in header.instructions().map_while(|it| it.as_phi()) {
+        let is_step = |it: &Value| {
+            it.of_kind(Opcode::Add)
+                .is_some_and(|it| it.operand(0) == **phi && it.operand(1).as_integer() == Some(1))
+        };
+        let (steps, starts): (Vec<_>, Vec<_>) = phi.operands().partition(is_step);
+        match (&steps[..], &starts[..]) {
+            ([_], &[start]) if nest.is_fixed(start) && start.type_of().is_integer(64) => {
+                counters.push((**phi, start))
+            }
+            _ => return None,
+        }
+    }
+    let test = header.terminator().of_kind(Opcode::Br)?.operand(0).of_kind(Opcode::ICmp)?;
+    let (stop, at) = (test.operand(1), counters.iter().position(|it| it.0 == test.operand(0))?);
+    counters.swap(0, at);
+    let leaves =
+        header.successors().next().is_some_and(|exit| loops.around(exit).all(|it| it != header));
+    (test.predicate() == Some(Predicate::LLVMIntSGE) && leaves && nest.is_fixed(stop))
+        .then_some(())?;
+
+    let from_zero = counters.iter().filter(|it| it.1.is_zero()).map(|it| it.0);
+    let clamps = from_zero.flat_map(|counter| {
+        counter
+            .users()
+            .filter_map(move |user| Some([user, counter, clamped_to(user, counter, nest)?]))
+    });
+    Some(Axis { clamps: clamps.collect(), counters, stop })
+}
+
+/// The length, if `user` is `min(counter, length - 1)` or `counter % length`.
+fn clamped_to(user: Value, counter: Value, nest: &Loop) -> Option<Value> {
+    let it = user.as_instruction().filter(|it| it.operand(0) == counter)?;
+    let length = match it.as_call() {
+        Some(call) if call.callee().name() == b"llvm.umin.i64" => {
+            let last = it.operand(1).of_kind(Opcode::Sub)?;
+            (last.operand(1).as_integer() == Some(1)).then(|| last.operand(0))?
+        }
+        _ => it.of_kind(Opcode::SRem).or(it.of_kind(Opcode::URem))?.operand(1),
+    };
+    nest.is_fixed(length).then_some(length)
+}
+
+impl Assignment {
+    fn own_copy(&self, loops: &Loops) -> Option<OwnCopy> {
+        let accesses: Vec<_> = self
+            .nest
+            .instructions()
+            .filter(|it| it.as_call().is_none() && it.touches_memory())
+            .collect();
+        let [load, store] = accesses[..] else { return None };
+        let ((from, read), (to, written)) = (nests::access(load)?, nests::access(store)?);
+        (read == *load && written == read && !load.synchronises() && !store.synchronises())
+            .then_some(())?;
+        let exits =
+            self.nest.blocks.iter().flat_map(|it| it.successors()).filter(|&it| !self.nest.has(it));
+        let [exit] = Vec::from_iter(exits)[..] else { return None };
+
+        let clamps = self.axes.iter().flat_map(|it| &it.clamps);
+        let meanings = clamps.clone().map(|&[user, counter, _]| (user, counter)).collect();
+        let mut copy = OwnCopy { addresses: [from, to], steps: Vec::new(), meanings, exit };
+        let starts = self.axes.iter().flat_map(|it| &it.counters).map(|it| it.1);
+        let mut bounds =
+            starts.chain(self.axes.iter().map(|it| it.stop)).chain(clamps.map(|it| it[2]));
+        let mut left = MOST_STEPS;
+        bounds.all(|it| loops.dominates(it, self.fork)).then_some(())?;
+        [from, to].into_iter().try_for_each(|it| self.explain(it, &mut copy, loops, &mut left))?;
+        (exit.first().as_phi().is_none() && copy.base(from) == copy.base(to)).then_some(copy)
+    }
+
+    /// Adds the steps by which `value` can be computed before the fork.
+    fn explain(
+        &self,
+        value: Value,
+        copy: &mut OwnCopy,
+        loops: &Loops,
+        left: &mut usize,
+    ) -> Option<()> {
+        use Opcode::*;
+        *left = left.checked_sub(1)?;
+        let is_counter = self.axes.iter().flat_map(|it| &it.counters).any(|it| it.0 == value);
+        if is_counter || copy.meanings.contains_key(&value) || loops.dominates(value, self.fork) {
+            return Some(());
+        }
+        let it = value.as_instruction()?;
+        match it.opcode() {
+            Phi => {
+                let meaning = it.as_phi()?.incoming().find(|&(arm, _)| self.is_arm_apart(arm))?.1;
+                copy.meanings.insert(value, meaning);
+                return self.explain(meaning, copy, loops, left);
+            }
+            Mul if it.operands().any(|it| self.nest.is_fixed(it)) => {}
+            Add | Sub | Gep | PtrToInt | IntToPtr => {}
+            _ => return None,
+        }
+        it.operands().try_for_each(|it| self.explain(it, copy, loops, left))?;
+        copy.steps.push(it);
+        Some(())
+    }
+
+    /// Whether this is the block of an `if overlaps ... else` through which the other case goes.
+    fn is_arm_apart(&self, arm: Block) -> bool {
+        let Some(test) = arm.predecessors().next() else { return false };
+        let join = arm.successors().next().filter(|it| it.predecessors().count() == 2);
+        let arms = Vec::from_iter(test.successors());
+        test.terminator().of_kind(Opcode::Br).is_some_and(|it| it.operand(0) == self.overlaps)
+            && arms[1] == arm
+            && arms[0] != arm
+            && arms.iter().all(|it| it.predecessors().eq([test]) && it.successors().eq(join))
+    }
+
+    fn rewrite(self) {
+        let Some(copy) = &self.copy else { return self.add_version() };
+        let code = Builder::before(self.fork);
+        // Two linear addresses are equal everywhere if they are at the start, and one step along each axis.
+        let points = (0..=self.axes.len()).map(|axis| self.is_own_item(copy, axis));
+        let tests = points.chain(self.axes.iter().map(|it| it.is_full(&code)));
+        let is_itself = code.freeze(tests.fold(code.truth(true), |a, b| code.and(a, b)));
+        let users = Vec::from_iter(self.overlaps.users().filter_map(Value::as_instruction));
+        let needs_scratch = code.select(is_itself, code.truth(false), self.overlaps);
+        users.into_iter().for_each(|branch| branch.set_operand(0, needs_scratch));
+        self.nest.add_bypass(is_itself, copy.exit);
+    }
+
+    /// Whether the item one step along `axis` from the first, if there is such an axis, is copied to itself.
+    fn is_own_item(&self, copy: &OwnCopy, axis: usize) -> Value {
+        let (code, mut values) = (Builder::before(self.fork), FxHashMap::default());
+        for (at, each) in self.axes.iter().enumerate() {
+            let step = code.word((at == axis).into());
+            values.extend(
+                each.counters.iter().map(|&(counter, start)| (counter, code.add(start, step))),
+            );
+        }
+        let here = |values: &FxHashMap<Value, Value>, value| {
+            let value = copy.meaning(value);
+            values.get(&value).copied().unwrap_or(value)
+        };
+        for step in &copy.steps {
+            let made = step.copy_before(self.fork);
+            (0..).zip(step.operands()).for_each(|(at, it)| made.set_operand(at, here(&values, it)));
+            values.insert(**step, *made);
+        }
+        let [from, to] = copy.addresses.map(|it| here(&values, it));
+        code.compare(Predicate::LLVMIntEQ, from, to)
+    }
+
+    fn add_version(&self) {
+        let (code, inner) = (Builder::before(self.nest.entry), &self.axes[0]);
+        let clamps = Vec::from_iter(inner.clamps.iter().map(|&[user, counter, _]| [user, counter]));
+        let is_inner = |index| {
+            inner.counters.iter().any(|it| it.0 == index) || clamps.iter().any(|it| it[0] == index)
+        };
+        let dense = nests::strides(&self.nest, is_inner).into_iter().map(|it| [it.stride, it.item]);
+        let tests = [[self.overlaps, code.truth(false)], [inner.is_full(&code), code.truth(true)]];
+        nests::add_version(&self.nest, dense.chain(tests).collect(), clamps);
+    }
+}
+
+impl Axis {
+    /// Whether no clamp ever has an effect.
+    fn is_full(&self, code: &Builder) -> Value {
+        let count = code.binary(Opcode::Sub, self.stop, self.counters[0].1);
+        let tests = self.clamps.iter().map(|it| code.compare(Predicate::LLVMIntULE, count, it[2]));
+        tests.fold(code.truth(true), |a, b| code.and(a, b))
+    }
+}
+
+impl OwnCopy {
+    fn meaning(&self, value: Value) -> Value {
+        successors(Some(value), |it| self.meanings.get(it).copied())
+            .take(MOST_STEPS)
+            .last()
+            .unwrap_or(value)
+    }
+
+    /// The pointer that an address is an offset from.
+    fn base(&self, address: Value) -> Option<Value> {
+        use Opcode::*;
+        let inner = |it: &Value| {
+            let it = self.meaning(*it).as_instruction()?;
+            matches!(it.opcode(), Gep | IntToPtr | PtrToInt | Add).then(|| it.operand(0))
+        };
+        successors(Some(address), inner).take(MOST_STEPS).last()
+    }
+}
