@@ -1,5 +1,6 @@
 """The checkout's places, and running commands with progress and short errors."""
 
+import atexit
 import os
 import re
 import shlex
@@ -7,14 +8,18 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 ROOT = Path(__file__).resolve().parents[2]
 SCRIPTS = ROOT / "scripts"
 BUILD = ROOT / "build"
 
 Word = str | Path
+
+LOG: ContextVar[IO[str]] = ContextVar("LOG")
+"""Takes the place of stderr in a thread that works in the background."""
 
 
 class Failure(Exception):
@@ -43,27 +48,29 @@ def main(command: Callable[[], int | None]) -> None:
 
 
 def say(text: str) -> None:
-    print(f"==> {text}", file=sys.stderr, flush=True)
+    print(f"==> {text}", file=LOG.get(sys.stderr), flush=True)
 
 
 def run(*command: Word, cwd: Path = ROOT, **env: Word) -> None:
     """Run a command, with its output on stderr as progress."""
-    execute(command, cwd, env, stdout=sys.stderr)
+    execute(command, cwd, env, LOG.get(sys.stderr))
 
 
 def output(*command: Word, cwd: Path = ROOT, **env: Word) -> str:
     """Run a command and return its stdout. The user sees its output only if it fails."""
-    return execute(command, cwd, env, capture_output=True).strip()
+    return execute(command, cwd, env, subprocess.PIPE).strip()
 
 
-def execute(command: Sequence[Word], cwd: Path, env: dict[str, Word], **streams: Any) -> str:
-    done = subprocess.run(
-        command, cwd=cwd, env={**os.environ, **env}, stdin=subprocess.DEVNULL, text=True, **streams
-    )
-    if done.returncode:
-        print(done.stdout or "", done.stderr or "", sep="", end="", file=sys.stderr)
-        raise Failure(f"exit status {done.returncode} from: {shlex.join(map(str, command))}")
-    return done.stdout or ""
+def execute(command: Sequence[Word], cwd: Path, env: dict[str, Word], to: IO[str] | int) -> str:
+    streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": to, "stderr": to}
+    with subprocess.Popen(command, cwd=cwd, env={**os.environ, **env}, text=True, **streams) as it:
+        # A command in the background ends with the script.
+        atexit.register(it.terminate)
+        out, errors = it.communicate()
+    if it.returncode:
+        print(out or "", errors or "", sep="", end="", file=LOG.get(sys.stderr), flush=True)
+        raise Failure(f"exit status {it.returncode} from: {shlex.join(map(str, command))}")
+    return out or ""
 
 
 def jobs() -> str:

@@ -18,8 +18,12 @@ def attempt(name: str, suite: Callable[[], None]) -> tuple[bool, str]:
 
 
 def run_all(suites: Mapping[str, Callable[[], None]]) -> int:
+    """Runs one suite after another, and returns the exit status."""
+    return sum_up([attempt(name, suite) for name, suite in suites.items()])
+
+
+def sum_up(results: list[tuple[bool, str]]) -> int:
     """Returns the exit status."""
-    results = [attempt(name, suite) for name, suite in suites.items()]
     failed = sum(not passed for passed, _ in results)
     print("", *(line for _, line in results), sep="\n")
     print(f"suites: {len(results) - failed} passed, {failed} failed")

@@ -10,6 +10,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "scripts"))
+
+from tooling import background, shell
+
 WORKLOAD = ROOT / "bench/workloads/table_lookup.py"
 
 
@@ -109,6 +113,22 @@ def test_a_wrong_llvm_gets_one_line(tmp_path):
     old.chmod(0o755)
     assert_refused(script("build-wheel", LLVM_CONFIG=str(old)), "is LLVM 14", "needs LLVM 22")
     assert_refused(script("build-wheel", LLVM_CONFIG=str(tmp_path)), "must name an llvm-config")
+
+
+def test_work_in_the_background_is_shown_in_its_turn(tmp_path, capfd):
+    def work():
+        shell.say("later")
+        shell.run("sh", "-c", "echo out; echo error >&2; echo > pipe", cwd=tmp_path)
+        shell.output("sh", "-c", "echo hidden")
+        shell.output("sh", "-c", "echo why; exit 3")
+
+    os.mkfifo(tmp_path / "pipe")
+    follow = background.start(work)
+    (tmp_path / "pipe").read_text()
+    shell.say("first")
+    with pytest.raises(shell.Failure, match="exit status 3"):
+        follow()
+    assert capfd.readouterr() == ("", "==> first\n==> later\nout\nerror\nwhy\n")
 
 
 def test_no_install_installs_nothing(tmp_path):
