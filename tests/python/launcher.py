@@ -4,6 +4,7 @@ Starting Numba and compiling the commonest routines takes longer than most progr
 shares that work, yet starts from the same state every time, as a new process would, and may crash.
 """
 
+import gc
 import os
 import runpy
 import signal
@@ -21,7 +22,9 @@ class Outcome(NamedTuple):
     output: str
 
 
-def warm_up():
+def warm_up(packages):
+    """`packages` is searched last. It lends SciPy to stock, whose environment has none."""
+    sys.path.append(packages)
     import numpy as np
     from numba import njit
     from numba.typed import List
@@ -33,6 +36,9 @@ def warm_up():
 
     common(1)
     List([np.ones(1)])
+    # Or each fork's collector would scan all of Numba, and so copy its pages.
+    gc.collect()
+    gc.freeze()
 
 
 def execute(program, cache, log):

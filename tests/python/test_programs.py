@@ -10,6 +10,7 @@ counts       each has a test of its own; most print figures, which are compared 
 
 import json
 import subprocess
+import sysconfig
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
@@ -50,15 +51,16 @@ def programs(*patterns):
     return [name for name in names if name not in (*FLOW_ONLY, NEEDS_STOCK_CACHE)]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def launchers():
+    """Each of xdist's processes starts those that it needs."""
     with ExitStack() as stack:
 
         @cache
         def launcher(side):
             variables = POISONED_HEAP | {"NUMBA_NRT_STATS": "1"}
             worker = Worker(Side(side), "launcher", Path(__file__).parent, **variables)
-            stack.enter_context(worker).call("warm_up")
+            stack.enter_context(worker).call("warm_up", sysconfig.get_path("platlib"))
             return worker
 
         yield launcher
@@ -95,6 +97,13 @@ def test_program_is_right(run, name, mode, tmp_path):
     assert filled_the_cache == ("cache=True" in (PROGRAMS / name).read_text())
     if filled_the_cache:
         run(mode, name)
+
+
+@pytest.mark.parametrize("name", programs("regressions/*.py"))
+def test_a_regression_is_right_on_stock(run, name, tmp_path):
+    run("stock", name)
+    if any(tmp_path.rglob("*.nbc")):
+        run("stock", name)
 
 
 @pytest.mark.parametrize(
