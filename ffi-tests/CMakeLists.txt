@@ -2,7 +2,7 @@ add_compile_options(-Wall -Wextra -Werror)
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_CXX_STANDARD 17)
 
-add_library(harness OBJECT harness.c pass_managers.cpp)
+add_library(harness OBJECT harness.c pass_managers.cpp released.c)
 target_include_directories(harness PRIVATE "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(harness PRIVATE refprune::llvm)
 target_compile_options(harness PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
@@ -51,6 +51,7 @@ opt_test(unknown_mode "refprune: .*classic" "-passes=refprune<mode=fast>")
 set_tests_properties(opt.unknown_mode PROPERTIES
   FAIL_REGULAR_EXPRESSION "unknown mode.*unknown mode")
 opt_test(print "@block.*would be removed.*@needed.*refprune: stays" "-passes=print<refprune>")
+opt_test(print_options "@needed.*refprune: stays" "-passes=print<refprune\;mode=classic>")
 opt_test(print_after "IR Dump After .*@needed" -passes=refprune -print-after=refprune)
 opt_test(print_pipeline "^refprune<mask=3>,function.refprune.,verify\n$"
          "-passes=refprune<mask=3>,function(refprune)" -print-pipeline-passes)

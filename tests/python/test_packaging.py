@@ -118,6 +118,12 @@ def test_add_subdirectory(tmp_path):
     assert_both_prune(tmp_path / "build")
 
 
+def test_cargo_s_own_variable_chooses_its_directory(tmp_path):
+    command = ["cmake", "-LA", "-S", ROOT, "-B", tmp_path, "-DBUILD_TESTING=OFF"]
+    listing = output(*command, CARGO_TARGET_DIR=tmp_path / "mine").splitlines()
+    assert f"REFPRUNE_CARGO_TARGET_DIR:PATH={tmp_path / 'mine'}" in listing
+
+
 def test_fetch_content(tmp_path):
     # The files as they are now, committed or not: they share a cargo directory with the checkout.
     origin = tmp_path / "origin.git"
@@ -139,6 +145,14 @@ def test_fetch_content(tmp_path):
     assert_both_prune(build)
 
 
+def borrow_the_wheel_s_objects(source):
+    """All but the two that LLVMLITE_SHARED and our llvmlite.cmake have a say in."""
+    objects = "ffi/build/CMakeFiles/llvmlite.dir"
+    for file in (shell.BUILD / wheel.DEFAULT.name / objects).glob("*.cpp.o"):
+        if file.name not in ("config.cpp.o", "targets.cpp.o"):
+            shutil.copy(file, source / objects)
+
+
 def test_llvmlite_with_shared_llvm(prefix, tmp_path):
     output("tar", "-xf", llvmlite.fetch(wheel.DEFAULT), "-C", tmp_path)
     source = tmp_path / wheel.DEFAULT.name
@@ -150,6 +164,7 @@ def test_llvmlite_with_shared_llvm(prefix, tmp_path):
         "-DLLVMLITE_SHARED=ON",
         "-DLLVMLITE_LTO=OFF",
     )
+    borrow_the_wheel_s_objects(source)
     make(source / "ffi/build")
     site = tmp_path / "site"
     pip = [venvs.tools().python, "-m", "pip", "install", "--no-deps", "--no-build-isolation"]
