@@ -58,15 +58,20 @@ fn compile_shim(source: &[PathBuf], llvm_version: &str) {
     let ending = |suffix: &'static str| {
         source.iter().filter(move |file| file.extension().is_some_and(|found| found == suffix))
     };
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    // One translation unit, since most of the time goes into parsing LLVM's headers.
+    let unit = out.join("unit.cpp");
+    let includes = ending("cpp").map(|file| format!("#include \"{}\"\n", file.display()));
+    fs::write(&unit, includes.collect::<String>()).expect("OUT_DIR is writable");
+
     let mut shim = cc::Build::new();
-    shim.cpp(true).std("c++17").files(ending("cpp")).warnings_into_errors(true);
+    shim.cpp(true).std("c++17").file(unit).flag("-iquote.").warnings_into_errors(true);
     shim.flags(["-DNDEBUG", "-fno-rtti", "-fno-exceptions", "-fvisibility=hidden", "-isystem"]);
     shim.flag(ask_llvm("--includedir"));
     // Only the definitions: the other flags hold paths, which llvm-config does not quote.
     shim.flags(ask_llvm("--cxxflags").split(' ').filter(|flag| flag.starts_with("-D")));
 
     // This script runs after each edit of the Rust source, and the shim is slow to compile.
-    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let stamp = out.join("shim.stamp");
     let compiler = shim.get_compiler();
     let settings = format!("{:?} {:?} {llvm_version}", compiler.path(), compiler.args());
