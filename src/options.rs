@@ -200,9 +200,7 @@ mod tests {
     fn an_unknown_pass_is_named_beside_the_valid_ones() {
         let (skip, complaint) = Skip::read("lend,inlne");
         assert_eq!(skip, Skip::read("lend").0);
-        assert!(
-            complaint.unwrap().starts_with(r#"unknown pass "inlne"; the passes are expressions, "#)
-        );
+        assert!(complaint.unwrap().starts_with(r#"unknown pass "inlne"; the passes are slices, "#));
     }
 
     #[test]

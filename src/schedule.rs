@@ -21,8 +21,8 @@ pub enum Stage {
 }
 
 pub fn lowered(f: &mut dyn Passes) {
-    f.rewrite(expressions::Expressions);
     f.rewrite(slices::Slices);
+    f.rewrite(expressions::Expressions);
 }
 
 /// After LLVM has simplified a function whose callees are only declarations.

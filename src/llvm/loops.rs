@@ -53,6 +53,10 @@ impl Loops {
         (0..).map_while(move |outward| unsafe { shim_header_around(self.0, block, outward) })
     }
 
+    pub fn is_within(&self, block: Block, header: Block) -> bool {
+        self.around(block).any(|it| it == header)
+    }
+
     /// `None` if the block heads no loop, or the loop has more than `most` blocks.
     pub fn at(&self, header: Block, most: usize) -> Option<Loop> {
         self.around(header).next().filter(|&it| it == header)?;

@@ -1,9 +1,9 @@
 //! What the rewrites of Numba's array loops share. They run before LLVM has reshaped those loops.
 
-use crate::llvm::{Builder, Instruction, Loop, Opcode, Predicate, Value};
+use crate::llvm::{Builder, Instruction, Loop, Opcode, Phi, Predicate, Value};
 
-/// It puts the variables in registers, and leaves the branches as Numba made them.
-pub const PREPARE: &str = "sroa,instsimplify,adce,loop-simplify,lcssa";
+/// It ends the passes that come before the search. They must leave the branches as Numba made them.
+pub const PREPARE: &str = "adce,loop-simplify,lcssa";
 /// A larger nest is left as it is.
 pub const MOST_BLOCKS: usize = 512;
 /// How many terms of an address are looked at.
@@ -66,4 +66,14 @@ pub fn add_version(nest: &Loop, equal: Vec<[Value; 2]>, implied: Vec<[Value; 2]>
     let test = code.freeze(tests.fold(code.truth(true), |a, b| code.and(a, b)));
     let facts = equal.into_iter().filter(|[value, _]| !value.is_constant()).chain(implied);
     nest.add_version(test, &facts.collect::<Vec<_>>());
+}
+
+/// The first value of a phi that goes up by 1 at each turn.
+pub fn first_of(counter: Phi) -> Option<Value> {
+    let is_step = |it: &Value| {
+        let sum = it.of_kind(Opcode::Add);
+        sum.is_some_and(|it| it.operand(0) == **counter && it.operand(1).as_integer() == Some(1))
+    };
+    let (steps, starts): (Vec<_>, Vec<_>) = counter.operands().take(3).partition(is_step);
+    (steps.len() == 1 && starts.len() == 1).then(|| starts[0])
 }

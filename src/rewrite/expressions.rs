@@ -30,6 +30,8 @@ struct Index {
     phi: Phi,
     counter: Value,
     length: Value,
+    /// The loop runs up to that very length, so the index is the loop's own either way.
+    is_own: bool,
 }
 
 impl Rewrite for Expressions {
@@ -43,7 +45,8 @@ impl Rewrite for Expressions {
     }
 
     fn edit(function: Function, mut growth: usize) -> Changed {
-        function.optimise(nests::PREPARE);
+        // Equal lengths become one value.
+        function.optimise(&format!("sroa,early-cse,{}", nests::PREPARE));
         for (nest, inner, indices) in find_nests(function) {
             let size = (1 + FEW_OPERANDS) * nest.instructions().count();
             if let Some(left) = growth.checked_sub(size) {
@@ -91,7 +94,7 @@ fn index(phi: Phi, loops: &Loops) -> Option<(Index, Block)> {
     let ((taken, counter), (test, kept)) = [(a, b), (b, a)].into_iter().find(is_test)?;
     let length = length_tested_by(test.terminator())?;
     (test.successors().next() == Some(taken) && taken.predecessors().eq([test])).then_some(())?;
-    counter.as_phi().filter(|it| it.block() != taken)?;
+    let is_own = bound(counter, loops)? == length;
 
     // If the test always fails, the phis behind it pass on nothing but 0.
     let (mut pending, mut web) = (vec![kept], FxHashSet::from_iter([**phi]));
@@ -111,14 +114,28 @@ fn index(phi: Phi, loops: &Loops) -> Option<(Index, Block)> {
     let is_inside = |it: &Value| {
         it.as_instruction().is_some_and(|it| loops.around(it.block()).any(|it| Some(it) == header))
     };
-    web.iter().all(is_inside).then_some((Index { phi, counter, length }, header?))
+    web.iter().all(is_inside).then_some((Index { phi, counter, length, is_own }, header?))
+}
+
+/// The `n` of a counter that goes through `range(n)`.
+fn bound(counter: Value, loops: &Loops) -> Option<Value> {
+    let header = counter.as_instruction()?.block();
+    nests::first_of(counter.as_phi()?).filter(|it| it.is_zero())?;
+    let test = header.terminator().of_kind(Opcode::Br)?.operand(0).of_kind(Opcode::ICmp)?;
+    let fits = test.predicate() == Some(Predicate::LLVMIntSLT) && test.operand(0) == counter;
+    (fits && !loops.is_within(header.successors().nth(1)?, header)).then(|| test.operand(1))
 }
 
 fn version(nest: &Loop, inner: Block, indices: Vec<Index>) {
     let before = Builder::before(nest.entry);
     let (mut tests, mut choices) = (Vec::<(Value, Value)>::new(), Vec::new());
-    let mut has_outer_axis = false;
-    for Index { phi, counter, length } in indices {
+    let (mut has_outer_axis, has_own) = (false, indices.iter().any(|it| it.is_own));
+    for Index { phi, counter, length, is_own } in indices {
+        if is_own {
+            phi.replace_uses(counter);
+            phi.erase();
+            continue;
+        }
         let known = tests.iter().find(|it| it.0 == length).map(|it| it.1);
         let is_full = known.unwrap_or_else(|| {
             before.compare(Predicate::LLVMIntUGT, length, length.type_of().constant(1))
@@ -148,11 +165,11 @@ fn version(nest: &Loop, inner: Block, indices: Vec<Index>) {
         let full = tests.iter().map(|&(_, test)| [test, before.truth(Some(test) != broadcast)]);
         nests::add_version(nest, full.chain(dense).collect(), Vec::new());
     };
-    // LLVM makes as much of two dense operands by itself.
-    if !strides.is_empty() || tests.len() > 2 {
+    if !tests.is_empty() || !strides.is_empty() {
         add_version(None);
     }
-    if !strides.is_empty() && has_outer_axis && (2..=FEW_OPERANDS).contains(&tests.len()) {
+    let is_few = (2..=FEW_OPERANDS).contains(&(tests.len() + usize::from(has_own)));
+    if is_few && (has_outer_axis || strides.is_empty()) {
         tests.iter().for_each(|&(_, test)| add_version(Some(test)));
     }
     if !has_outer_axis || tests.len() > MANY_OPERANDS {

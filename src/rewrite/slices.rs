@@ -72,7 +72,7 @@ impl Rewrite for Slices {
     }
 
     fn edit(function: Function, mut growth: usize) -> Changed {
-        function.optimise(nests::PREPARE);
+        function.optimise(&format!("sroa,instsimplify,{}", nests::PREPARE));
         let loops = Loops::new(function);
         let found: Vec<_> =
             function.calls().filter(is_scratch).filter_map(|it| assignment(it, &loops)).collect();
@@ -97,11 +97,12 @@ fn assignment(scratch: Call, loops: &Loops) -> Option<Assignment> {
     // The loops ask again at each item.
     let depth = loops.around(from).count();
     let users = overlaps.users().map(|it| it.of_kind(Opcode::Br)).collect::<Option<Vec<_>>>()?;
-    let again =
-        users.into_iter().map(Instruction::block).find(|&it| loops.around(it).count() > depth)?;
+    let again = users.iter().map(|it| it.block()).find(|&it| loops.around(it).count() > depth)?;
     let mut headers: Vec<_> = loops.around(again).collect();
     headers.truncate(headers.len() - depth);
     let nest = loops.at(*headers.last()?, MOST_BLOCKS)?;
+    // The other one frees the scratch copy.
+    (users.iter().filter(|it| !nest.has(it.block())).count() == 2).then_some(())?;
     // Only such a nest is apart from every other one, and has nothing that a copy must not repeat.
     let is_plain =
         |it: Instruction| it.as_call().is_none_or(|call| call.traits().any(Traits::NO_MEMORY));
@@ -122,23 +123,13 @@ fn assignment(scratch: Call, loops: &Loops) -> Option<Assignment> {
 fn axis(header: Block, nest: &Loop, loops: &Loops) -> Option<Axis> {
     let mut counters = Vec::new();
     for phi in header.instructions().map_while(|it| it.as_phi()) {
-        let is_step = |it: &Value| {
-            it.of_kind(Opcode::Add)
-                .is_some_and(|it| it.operand(0) == **phi && it.operand(1).as_integer() == Some(1))
-        };
-        let (steps, starts): (Vec<_>, Vec<_>) = phi.operands().partition(is_step);
-        match (&steps[..], &starts[..]) {
-            ([_], &[start]) if nest.is_fixed(start) && start.type_of().is_integer(64) => {
-                counters.push((**phi, start))
-            }
-            _ => return None,
-        }
+        let start = nests::first_of(phi).filter(|&it| nest.is_fixed(it))?;
+        counters.push((**phi, Some(start).filter(|it| it.type_of().is_integer(64))?));
     }
     let test = header.terminator().of_kind(Opcode::Br)?.operand(0).of_kind(Opcode::ICmp)?;
     let (stop, at) = (test.operand(1), counters.iter().position(|it| it.0 == test.operand(0))?);
     counters.swap(0, at);
-    let leaves =
-        header.successors().next().is_some_and(|exit| loops.around(exit).all(|it| it != header));
+    let leaves = header.successors().next().is_some_and(|exit| !loops.is_within(exit, header));
     (test.predicate() == Some(Predicate::LLVMIntSGE) && leaves && nest.is_fixed(stop))
         .then_some(())?;
 
