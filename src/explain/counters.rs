@@ -4,6 +4,7 @@
 use super::remarks::{maker, places, sites};
 use super::tally::{self, Hook, NO_LINE, Site};
 use super::{Kind, Place, Why, names, words};
+use crate::frames::pool::Pool;
 use crate::frames::recycler::Recycler;
 use crate::llvm::{self, Call, Instruction, Module, Opcode, Traits};
 use crate::model::names::with_suffix;
@@ -19,6 +20,8 @@ static EXPORTED: Lazy<Mutex<FxHashSet<Vec<u8>>>> = Lazy::new(Mutex::default);
 pub fn insert(module: Module) {
     let mut reasons = tally::take_reasons();
     let mut exported = EXPORTED.lock().unwrap_or_else(PoisonError::into_inner);
+    // A pool would hide a large array's allocation, which still has a cost.
+    Pool::of(module).inspect(|pool| module.definitions().for_each(|it| pool.remove_from(it)));
     let recycler = Recycler::of(module);
     let is_runtime = |function: &llvm::Function| {
         numba::helper(function.name()).is_some()

@@ -1,7 +1,7 @@
 //! Lets a loop use an array's memory again, where the array has to be on the heap.
 //!
 //! A decref that would free an array keeps it as a *spare* instead. The next allocation takes the
-//! spare if the size is the same.
+//! spare if the size is the same. Each allocation has its own, but large arrays share a pool.
 //!
 //! ```text
 //!   loop: new = alloc(size)          loop: new = take(size, spare)
@@ -15,14 +15,16 @@
 use super::escape;
 use super::model::{Fate, Kind, Part, Size, Uses};
 use super::placement::{Origins, origin};
-use super::recycler::{LARGEST_SPARE, Recycler};
-use crate::llvm::{Builder, Call, Function, Opcode, Traits, Value};
+use super::pool::Pool;
+use super::recycler::{LARGEST_SPARE, Recycler, redirect};
+use crate::llvm::{Builder, Call, Function, Opcode, Traits};
 use crate::model::frequency::Frequencies;
 use crate::model::{Block, Budget, Changed, Reason};
 use crate::numba::calls::has_convention;
-use crate::numba::marks::FALLBACK;
+use crate::numba::refops::Refops;
 use crate::pass::{Limits, Needs, Rewrite};
 use crate::read::Reading;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
 /// For one function.
@@ -35,6 +37,10 @@ pub struct Recycle;
 pub struct Recycling {
     pub allocations: Vec<(Call, usize)>,
     decrefs: Vec<(Call, usize)>,
+    /// The allocations and decrefs whose arrays may be large.
+    pooled: Vec<Call>,
+    /// The other calls that may take memory, and so must not find any held back.
+    rivals: Vec<Call>,
     exits: Vec<crate::llvm::Block>,
 }
 
@@ -51,18 +57,27 @@ impl Rewrite for Recycle {
             .unless(is_due && reading.frequencies().0.iter().any(|it| it.depth > 0))?;
         let (frequencies, read) = (&reading.frequencies().0, reading.uses()?);
         let (uses, budget) = (&read.uses, &read.uses.budget(&limits.work));
-        let ranked = arrays_in_loops(uses, frequencies);
-        let reach = escape::reach(uses, escape::origins(uses, &ranked), budget)?;
+        let arrays = arrays_in_loops(uses, frequencies);
+        let ranked = &arrays[..arrays.len().min(MOST_SPARES)];
+        let reach = escape::reach(uses, escape::origins(uses, ranked), budget)?;
         let fates = escape::fates(uses, &reach);
         Reason::NothingToDo.unless(ranked.iter().all(|&it| is_done_with(uses, it, budget)))?;
         let dying = (0..ranked.len()).filter(|&rank| dies_here(&fates[2 * rank..]));
         let dying: Origins = dying.map(|rank| origin(rank, Part::MemInfo)).sum();
+        let may_be_large =
+            |at: usize| !matches!(uses.allocations[at].size, Size::Constant(..=LARGEST_SPARE));
+        let large = (0..ranked.len()).filter(|&rank| may_be_large(ranked[rank]));
+        let large: Origins = large.map(|rank| origin(rank, Part::MemInfo)).sum();
 
         // A decref serves the most frequent of the allocations whose arrays it may free.
         let (mut found, mut served) = (Recycling::default(), 0);
         for (refop, &call) in uses.refops.iter().zip(&read.refops) {
+            if !refop.is_decref || !repeats(frequencies, refop.block) {
+                continue;
+            }
+            found.pooled.extend((reach[refop.value] & large != 0).then_some(call));
             let origins = reach[refop.value] & dying;
-            if refop.is_decref && origins != 0 && repeats(frequencies, refop.block) {
+            if origins != 0 {
                 let spare = escape::ranks(origins).next().expect("it has an origin");
                 let takers =
                     escape::ranks(origins & !served).map(|it| &read.allocations[ranked[it]]);
@@ -72,40 +87,87 @@ impl Rewrite for Recycle {
             }
         }
         found.decrefs.retain(|decref| found.allocations.iter().any(|taker| taker.1 == decref.1));
+        if !found.pooled.is_empty() {
+            let takers = arrays.iter().filter(|&&at| may_be_large(at));
+            found.pooled.extend(takers.map(|&at| read.allocations[at].call));
+            let own = FxHashSet::from_iter(arrays.iter().map(|&at| read.allocations[at].call));
+            let refops = Refops::new(reading.function);
+            let is_rival = |&call: &Call| {
+                !own.contains(&call)
+                    && refops.named_by(call).is_none()
+                    && reading.takes_memory(call)
+            };
+            found.rivals.extend(
+                reading
+                    .function
+                    .calls()
+                    .filter(is_rival)
+                    .filter(|&it| !reading.frequency(it).is_cold),
+            );
+        }
         found
             .exits
             .extend(reading.function.blocks().filter(|it| it.terminator().opcode() == Opcode::Ret));
-        Reason::NothingToDo.unless(!found.decrefs.is_empty()).and(Ok(found))
+        Reason::NothingToDo
+            .unless(!found.decrefs.is_empty() || !found.pooled.is_empty())
+            .and(Ok(found))
     }
 
     fn growth(found: &Recycling) -> usize {
-        found.allocations.len() * (2 + found.exits.len())
+        let drains = found.pooled.len().min(1) * (found.rivals.len() + found.exits.len());
+        found.allocations.len() * (2 + found.exits.len()) + 5 * drains
     }
 
     fn edit(function: Function, found: Recycling) -> Changed {
         let Some(recycler) = Recycler::define(function.module()) else { return Changed::Nothing };
-        let (mut spares, null) = (BTreeMap::new(), function.module().pointer_type().null());
-        let calls = found.allocations.into_iter().chain(found.decrefs);
-        for (call, spare) in calls.filter(|it| !it.0.traits().any(Traits::BUNDLES)) {
-            let substitute = match call.direct_callee() {
-                Some(callee) if callee == recycler.allocator => recycler.take,
-                Some(callee) if callee == recycler.decref => recycler.retire,
+        let null = function.module().pointer_type().null();
+        let new_slot = || {
+            let entry = Builder::on_entry(function);
+            let slot = *entry.stack_bytes(8, 8);
+            entry.store(null, slot);
+            slot
+        };
+        let pool = found
+            .pooled
+            .first()
+            .and_then(|_| Some((Pool::define(function.module(), recycler)?, new_slot())));
+
+        // For each call, its spare and whether it uses the pool.
+        let (mut spares, mut served) = (BTreeMap::new(), FxHashMap::default());
+        for (call, spare) in found.allocations.into_iter().chain(found.decrefs) {
+            served.insert(call, (*spares.entry(spare).or_insert_with(new_slot), None));
+        }
+        found
+            .pooled
+            .into_iter()
+            .for_each(|call| served.entry(call).or_insert((null, None)).1 = pool);
+        for call in Vec::from_iter(function.calls().filter(|it| !it.traits().any(Traits::BUNDLES)))
+        {
+            let Some(&(spare, pool)) = served.get(&call) else { continue };
+            let choices = match call.direct_callee() {
+                Some(callee) if callee == recycler.allocator => {
+                    (recycler.take, pool.map(|it| it.0.lease))
+                }
+                Some(callee) if callee == recycler.decref => {
+                    (recycler.retire, pool.map(|it| it.0.give_back))
+                }
                 _ => continue,
             };
-            let slot = *spares.entry(spare).or_insert_with(|| {
-                let entry = Builder::on_entry(function);
-                let slot = *entry.stack_bytes(8, 8);
-                entry.store(null, slot);
-                slot
-            });
-            redirect(call, substitute, call.arguments().chain([slot]).collect());
+            if pool.is_some() || spare != null {
+                let arguments = call.arguments().chain([spare]).chain(pool.map(|it| it.1));
+                redirect(call, choices.1.unwrap_or(choices.0), arguments.collect());
+            }
         }
-        for exit in found.exits {
+        let ends = Vec::from_iter(found.exits.into_iter().map(|it| it.end()));
+        for &end in &ends {
             spares
                 .values()
-                .for_each(|&slot| _ = Builder::before(exit.end()).call(recycler.discard, &[slot]));
+                .for_each(|&slot| _ = Builder::before(end).call(recycler.discard, &[slot]));
         }
-        Changed::Instructions
+        let Some((pool, slot)) = pool else { return Changed::Instructions };
+        let rivals = found.rivals.into_iter().map(|it| *it);
+        rivals.chain(ends).for_each(|position| pool.drain_before(position, slot));
+        Changed::Blocks
     }
 }
 
@@ -113,16 +175,19 @@ pub struct Restore;
 
 impl Rewrite for Restore {
     const NAME: &str = "restore";
-    type Found = (Recycler, Vec<(Call, Function)>);
+    type Found = Recycler;
 
     fn find(&Reading { function, .. }: &Reading, _: &Limits) -> Result<Self::Found, Reason> {
         let recycler = Recycler::of(function.module()).ok_or(Reason::NothingToDo)?;
-        Ok((recycler, Reason::if_none(recycler.calls_in(function))?))
+        let own = |it: Function| it.name().starts_with(b"refprune.");
+        let calls_ours = function.calls().filter_map(Call::direct_callee).any(own);
+        Reason::NothingToDo.unless(calls_ours && !own(function)).and(Ok(recycler))
     }
 
     /// The spares' slots stay, and nothing reads them.
-    fn edit(_: Function, (recycler, calls): Self::Found) -> Changed {
-        for (call, callee) in calls {
+    fn edit(function: Function, recycler: Recycler) -> Changed {
+        Pool::of(function.module()).inspect(|pool| pool.remove_from(function));
+        for (call, callee) in Vec::from_iter(recycler.calls_in(function)) {
             let plain = if callee == recycler.take { recycler.allocator } else { recycler.decref };
             match callee == recycler.discard {
                 true => call.erase(),
@@ -135,17 +200,6 @@ impl Rewrite for Restore {
     }
 }
 
-fn redirect(call: Call, callee: Function, arguments: Vec<Value>) {
-    let (new, name) = (Builder::before(*call).call(callee, &arguments), call.name().to_vec());
-    new.copy_metadata(*call);
-    if call.has_attribute(FALLBACK) {
-        new.add_attribute(FALLBACK);
-    }
-    call.replace_uses(**new);
-    call.erase();
-    new.rename(&name);
-}
-
 fn repeats(frequencies: &Frequencies, block: Block) -> bool {
     frequencies[block].depth > 0 && !frequencies[block].is_cold
 }
@@ -155,11 +209,8 @@ fn arrays_in_loops(uses: &Uses, frequencies: &Frequencies) -> Vec<usize> {
     let mut ranked = escape::by_frequency(uses, frequencies);
     ranked.retain(|&at| {
         let made = &uses.allocations[at];
-        matches!(made.kind, Kind::Array | Kind::Fallback)
-            && !matches!(made.size, Size::Constant(bytes) if bytes > LARGEST_SPARE)
-            && repeats(frequencies, made.block)
+        matches!(made.kind, Kind::Array | Kind::Fallback) && repeats(frequencies, made.block)
     });
-    ranked.truncate(MOST_SPARES);
     ranked
 }
 

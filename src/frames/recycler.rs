@@ -3,11 +3,13 @@
 //! A *spare* is a stack slot that holds null, or the only reference to a dead array.
 
 use super::model::Stack;
+use super::pool::Pool;
 use crate::llvm::Predicate::*;
 use crate::llvm::{Builder, Call, Function, Module, Value};
+use crate::numba::marks::FALLBACK;
 use crate::numba::{self, allocators, layout};
 
-/// In bytes. Filling a larger array costs far more than allocating it.
+/// In bytes. A larger array goes to the pool.
 pub const LARGEST_SPARE: u64 = 8 << 10;
 
 /// `(size, alignment, spare)`: does what the allocator of arrays does.
@@ -42,9 +44,9 @@ impl Recycler {
     pub fn define(module: Module) -> Option<Recycler> {
         if [TAKE, RETIRE, DISCARD].iter().all(|name| module.named(name).is_none()) {
             let (allocator, decref) = runtime(module)?;
-            define_take(allocator.define_like(TAKE, 1), allocator, decref);
-            define_retire(decref.define_like(RETIRE, 1), decref);
-            define_discard(decref.define_like(DISCARD, 0), decref);
+            define_take(allocator.define_like(TAKE, &[module.pointer_type()]), allocator, decref);
+            define_retire(decref.define_like(RETIRE, &[module.pointer_type()]), decref);
+            define_discard(decref.define_like(DISCARD, &[]), decref);
         }
         Recycler::of(module)
     }
@@ -61,10 +63,15 @@ impl Recycler {
 }
 
 pub fn erase_if_unused(module: Module) {
-    let functions = Recycler::of(module).map(Recycler::functions);
-    let unused =
-        functions.filter(|all| all.iter().all(|function| function.users().next().is_none()));
-    unused.into_iter().flatten().for_each(Function::erase_if_dead);
+    let erase = |all: [Function; 3]| {
+        let is_own =
+            |user: Value| user.as_instruction().is_some_and(|it| all.contains(&it.function()));
+        if all.iter().all(|function| function.users().all(is_own)) {
+            all.into_iter().for_each(Function::erase_if_dead);
+        }
+    };
+    Pool::of(module).map(Pool::functions).map(erase);
+    Recycler::of(module).map(Recycler::functions).map(erase);
 }
 
 /// The allocator of arrays, and the decref.
@@ -79,13 +86,21 @@ fn runtime(module: Module) -> Option<(Function, Function)> {
     is_usual.then_some((allocator, decref))
 }
 
-fn parameters<const N: usize>(function: Function) -> [Value; N] {
+pub fn parameters<const N: usize>(function: Function) -> [Value; N] {
     let mut parameters = function.parameters();
     [(); N].map(|()| parameters.next().expect("it was defined with as many"))
 }
 
-fn field(code: &Builder, meminfo: Value, offset: i64) -> Value {
+pub fn field(code: &Builder, meminfo: Value, offset: i64) -> Value {
     code.load(code.word(0).type_of(), code.offset(meminfo, code.word(offset as u64)))
+}
+
+/// Whether it is an object that the allocator of arrays could have made.
+pub fn is_plain_array(code: &Builder, meminfo: Value) -> Value {
+    let offsets = [layout::MEMINFO_DESTRUCTOR, layout::MEMINFO_ALLOCATOR, layout::MEMINFO_DATA];
+    let [destructor, allocator, data] = offsets.map(|offset| field(code, meminfo, offset));
+    let is_aligned = code.is_zero(code.and(data, code.word(Stack::ALIGNMENT - 1)));
+    code.and(is_aligned, code.and(code.is_zero(destructor), code.is_zero(allocator)))
 }
 
 fn define_take(function: Function, allocator: Function, decref: Function) {
@@ -127,17 +142,9 @@ fn define_retire(function: Function, decref: Function) {
     code.branch(code.compare(LLVMIntEQ, count, code.word(1)), last, release);
 
     let code = Builder::at_end(last);
-    let [destructor, allocator, data, size] = [
-        layout::MEMINFO_DESTRUCTOR,
-        layout::MEMINFO_ALLOCATOR,
-        layout::MEMINFO_DATA,
-        layout::MEMINFO_SIZE,
-    ]
-    .map(|offset| field(&code, meminfo, offset));
-    let misalignment = code.and(data, code.word(Stack::ALIGNMENT - 1));
-    let is_zero = [destructor, allocator, misalignment].map(|it| code.is_zero(it));
+    let size = field(&code, meminfo, layout::MEMINFO_SIZE);
     let is_small = code.compare(LLVMIntULE, size, code.word(LARGEST_SPARE));
-    code.branch(is_zero.into_iter().fold(is_small, |a, b| code.and(a, b)), keep, release);
+    code.branch(code.and(is_small, is_plain_array(&code, meminfo)), keep, release);
 
     let code = Builder::at_end(keep);
     let older = code.load(null.type_of(), spare);
@@ -156,4 +163,15 @@ fn define_discard(function: Function, decref: Function) {
     let ([spare], code) = (parameters(function), Builder::at_end(function.add_block()));
     code.call(decref, &[code.load(spare.type_of(), spare)]);
     code.leave(None);
+}
+
+pub fn redirect(call: Call, callee: Function, arguments: Vec<Value>) {
+    let (new, name) = (Builder::before(*call).call(callee, &arguments), call.name().to_vec());
+    new.copy_metadata(*call);
+    if call.has_attribute(FALLBACK) {
+        new.add_attribute(FALLBACK);
+    }
+    call.replace_uses(**new);
+    call.erase();
+    new.rename(&name);
 }

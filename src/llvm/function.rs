@@ -115,11 +115,10 @@ impl Function {
     }
 
     /// A new linked copy with no blocks yet, which is never inlined. It has this function's
-    /// signature, with some more pointers at the end.
-    pub fn define_like(self, name: &[u8], pointers: usize) -> Function {
+    /// signature, with some more parameters at the end.
+    pub fn define_like(self, name: &[u8], added: &[Type]) -> Function {
         let (module, own) = (self.module(), self.parameters().map(Value::type_of));
-        let added = std::iter::repeat_n(module.pointer_type(), pointers);
-        let mut types: Vec<_> = own.chain(added).map(Type::raw).collect();
+        let mut types: Vec<_> = own.chain(added.iter().copied()).map(Type::raw).collect();
         // SAFETY: the count is the array's, and every part is made in the module's own context.
         let new = unsafe {
             let result = self.result_type().raw();

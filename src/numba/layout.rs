@@ -2,6 +2,7 @@
 
 /// A `MemInfo` is a count, a destructor, that one's argument, the data, its size and an allocator.
 pub const MEMINFO_DESTRUCTOR: i64 = 8;
+pub const MEMINFO_DESTRUCTOR_ARGUMENT: i64 = 16;
 pub const MEMINFO_DATA: i64 = 24;
 pub const MEMINFO_SIZE: i64 = 32;
 pub const MEMINFO_ALLOCATOR: i64 = 40;

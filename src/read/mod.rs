@@ -50,6 +50,8 @@ pub struct Frame {
     /// It or a callee runs code that we cannot see, which may call any function again.
     pub reenters: bool,
     pub is_recursive: bool,
+    /// It or a callee may allocate.
+    pub takes_memory: bool,
 }
 
 impl Known {
@@ -196,7 +198,19 @@ impl<'a> Reading<'a> {
             (own, below) = (own.saturating_add(moves_in), below.max(frame.bytes - moves_in));
             reenters |= frame.reenters;
         }
-        Frame { bytes: own.saturating_add(below), own, reenters, is_recursive }
+        let calls =
+            self.survey().runtime_calls.iter().chain(self.survey().calls.iter().map(|it| &it.0));
+        let takes_memory =
+            reenters || is_recursive || calls.copied().any(|it| self.takes_memory(it));
+        Frame { bytes: own.saturating_add(below), own, reenters, is_recursive, takes_memory }
+    }
+
+    /// Whether a call may allocate. LLVM knows of the functions of mathematics that they free nothing.
+    pub fn takes_memory(&self, call: Call) -> bool {
+        match call.direct_callee().filter(|it| !it.is_declaration()) {
+            Some(callee) => self.known.frames.get(&callee).is_none_or(|it| it.takes_memory),
+            None => !call.traits().any(Traits::NO_FREE | Traits::NO_MEMORY),
+        }
     }
 
     pub fn stack(&self) -> Stack {
