@@ -2,6 +2,7 @@
 
 use crate::generate::{self, Family};
 use crate::judge::{Fault, Kind, Step, Tally, Trial};
+use crate::leaks::{self, Cause};
 use crate::llvm::{Context, Module};
 use crate::shrink::shrink;
 use crate::stock;
@@ -14,9 +15,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 const INPUTS: u64 = 16;
 /// A context keeps every constant that it has seen, so it is replaced now and then.
 const SEEDS_PER_CONTEXT: usize = 256;
-/// Of this many modules, one may leak after an error. The cleanup leaks where a count is in doubt,
-/// and we cannot tell from outside when that is. About one module in 500 does.
-const SEEDS_PER_DOUBT: usize = 200;
+/// Each leak after an error needs a cause. Even so, more than one in this many modules is a
+/// regression: about one in 400 has one.
+const SEEDS_PER_LEAK: usize = 200;
+/// In flow mode, one module in this many has Numba's symbols and goes through Numba's sequence.
+const NUMBAS_SHARE: u8 = 16;
 
 /// Each costs a small part of `default<O2>`, and gives the refops shapes that it also would.
 const CHEAP_PASSES: &[&str] = &[
@@ -51,12 +54,15 @@ pub enum Reference {
 impl<'a> Sample<'a> {
     pub fn new(seed: u64, options: &'a Options, family: Family, reference: Reference) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let (text, code) = generate::module(&mut rng, family, reference);
-        let (mut trial, steps) =
+        let (mut text, code) = generate::module(&mut rng, family, reference);
+        let (mut trial, mut steps) =
             (Trial::new(options, seed, INPUTS, code), steps(&mut rng, options.mode));
+        if options.mode == Mode::Flow && rng.u8(..NUMBAS_SHARE) == 0 {
+            (text, steps) = (generate::with_numbas_symbols(&text), Step::as_in_numba());
+        }
         // Numba inlines no callee before we have seen it. What one leaks on the way to a handler in
         // its caller would be a leak on a normal path.
-        let mut early = steps.iter().take_while(|&step| *step != Step::PruneModule);
+        let mut early = steps.iter().take_while(|step| !step.prunes_module());
         let inlines = |passes: &str| passes.contains("inline") || passes.contains("default");
         trial.errors_must_not_leak &=
             !early.any(|step| matches!(step, Step::Optimise(passes) if inlines(passes)));
@@ -88,7 +94,8 @@ impl<'a> Sample<'a> {
         let trial = Trial { inputs: 8 * INPUTS, ..self.trial };
         let judge = |module: &Module| self.judge(&trial, module, step, &mut Tally::default()).err();
         let text = module.text();
-        let kind = judge(&module).map(|fault| fault.kind);
+        // Any module shrinks to one that leaks, by losing a decref.
+        let kind = judge(&module).map(|it| it.kind).filter(|&kind| kind != Kind::ErrorExitLeaks);
         let text =
             shrink(text, |module| kind.is_some() && judge(module).map(|fault| fault.kind) == kind);
         let header = format!(
@@ -104,14 +111,14 @@ impl<'a> Sample<'a> {
 }
 
 /// Numba's order: the function stage and two module stages, each after LLVM's passes.
-/// Of 100 seeds in flow mode, 6 use `default<O2>` or `<O3>`, 60 the cheap passes and 34 none.
+/// Of 100 seeds in flow mode, 2 use `default<O2>` or `<O3>`, 64 the cheap passes and 34 none.
 /// In classic mode 1 uses the cheap passes, and the others have one stage and no passes.
 fn steps(rng: &mut Rng, mode: Mode) -> Vec<Step> {
-    let stages = [Step::PruneFunctions, Step::PruneModule, Step::PruneModule];
+    let stages = [Step::PruneFunctions, Step::WHOLE, Step::WHOLE];
     let passes: fn(&mut Rng) -> &'static str = match (mode, rng.u8(..100)) {
-        (Mode::Flow, 0..3) => |_| "default<O2>",
-        (Mode::Flow, 3..6) => |_| "default<O3>",
-        (Mode::Flow, 6..66) | (_, 0) => |rng| CHEAP_PASSES[rng.usize(..CHEAP_PASSES.len())],
+        (Mode::Flow, 0) => |_| "default<O2>",
+        (Mode::Flow, 1) => |_| "default<O3>",
+        (Mode::Flow, 2..66) | (_, 0) => |rng| CHEAP_PASSES[rng.usize(..CHEAP_PASSES.len())],
         (Mode::Flow, _) => return stages[rng.usize(..2)..].into(),
         _ => return vec![stages[rng.usize(..2)].clone()],
     };
@@ -131,6 +138,10 @@ fn setting(name: &str, default: u64) -> u64 {
     }
 }
 
+pub fn fails_fast() -> bool {
+    setting("REFPRUNE_ORACLE_FAIL_FAST", 0) != 0
+}
+
 /// Written past the test harness's capture, so that a run which passes shows its figures too.
 pub fn say(text: &str) {
     writeln!(std::io::stderr().lock(), "{text}").unwrap();
@@ -139,22 +150,29 @@ pub fn say(text: &str) {
 pub fn run(mode: Mode, family: Family, reference: Reference, quick_count: u64) {
     let count = setting("REFPRUNE_ORACLE_COUNT", quick_count) as usize;
     let first = setting("REFPRUNE_ORACLE_SEED", 0);
-    let fail_fast = setting("REFPRUNE_ORACLE_FAIL_FAST", 0) != 0;
+    let fail_fast = fails_fast();
     let options = Options::new(mode);
     let (mut tally, mut faults) = (Tally::default(), BTreeMap::<Kind, Vec<u64>>::new());
-    let (mut context, mut seeds, mut doubts) = (Context::new(), 0, 0);
+    let (mut context, mut seeds, mut leaks) = (Context::new(), 0, BTreeMap::<Cause, usize>::new());
     while tally.functions < count && (faults.is_empty() || !fail_fast) {
         let seed = first.wrapping_add(seeds as u64);
         let sample = Sample::new(seed, &options, family, reference);
-        let judge =
-            || sample.judge(&sample.trial, &context.parse(&sample.text), &sample.steps, &mut tally);
+        let judge = || {
+            let (trial, steps) = (sample.trial, &sample.steps);
+            let verdict = sample.judge(&trial, &context.parse(&sample.text), steps, &mut tally);
+            let leak = verdict.as_ref().err().filter(|fault| fault.kind == Kind::ErrorExitLeaks);
+            let Some(cause) = leak.and_then(|_| leaks::cause(&context, &sample)) else {
+                return verdict;
+            };
+            *leaks.entry(cause).or_default() += 1;
+            // The leak must hide no other fault.
+            let lenient = Trial { errors_must_not_leak: false, ..trial };
+            sample.judge(&lenient, &context.parse(&sample.text), steps, &mut Tally::default())
+        };
         let panicked =
             Fault { kind: Kind::CannotExecute, step: 0, detail: String::new(), runs: None };
         let fault = catch_unwind(AssertUnwindSafe(judge)).unwrap_or(Err(panicked)).err();
-        let leaks = fault.as_ref().is_some_and(|fault| fault.kind == Kind::ErrorExitLeaks);
-        if leaks && seeds > 0 && doubts <= 1 + seeds / SEEDS_PER_DOUBT {
-            doubts += 1;
-        } else if let Some(fault) = fault {
+        if let Some(fault) = fault {
             let alike = faults.entry(fault.kind).or_default();
             if fail_fast || fault.kind == Kind::CannotExecute {
                 say(&format!("seed {seed}: {fault}"));
@@ -174,7 +192,7 @@ pub fn run(mode: Mode, family: Family, reference: Reference, quick_count: u64) {
     let gain = match reference {
         Reference::Unpruned => format!(
             "{removed} of {refops} refops removed, {avoided} of {allocations} allocations no longer run, \
-             {doubts} modules leak after an error"
+             leaks after an error {leaks:?}"
         ),
         Reference::Stock => format!(
             "{rescued} right only once stock has pruned, of which {rescued_by_leak} need its leaks \
@@ -196,6 +214,8 @@ pub fn run(mode: Mode, family: Family, reference: Reference, quick_count: u64) {
         total == 0,
         "to repeat one, set REFPRUNE_ORACLE_SEED to its seed and REFPRUNE_ORACLE_COUNT to 1"
     );
+    let explained: usize = leaks.values().sum();
+    assert!(explained <= 2 + seeds / SEEDS_PER_LEAK, "too many modules leak after an error");
     let judged = if reference == Reference::Stock { rescued > 0 } else { removed > 0 };
     assert!(count < 100 || judged, "pruning made no difference, so nothing was judged");
     let places = (mode, family, reference) == (Mode::Flow, Family::Arrays, Reference::Unpruned);

@@ -2,17 +2,33 @@
 
 use crate::execute::{Function, Input, Machine, Program, Run, Stop, World, describe, lower};
 use crate::llvm::{self, Module};
-use refprune::{Mode, Options, Outcome, prune_function, prune_module};
+use refprune::{Mode, Options, Outcome, Stage, prune_function, prune_module};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// A run that needs more branches and calls than this before pruning is not judged.
 pub const FUEL: usize = 400;
+/// What recycled code calls for the allocator.
+const TAKE: &str = "refprune.take";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
     PruneFunctions,
-    PruneModule,
+    PruneModule(Stage),
     Optimise(String),
+}
+
+impl Step {
+    pub const WHOLE: Step = Step::PruneModule(Stage::Whole);
+
+    /// Numba's three runs of us, with its `-O3` before the last.
+    pub fn as_in_numba() -> Vec<Step> {
+        let [linked, optimised] = [Stage::Linked, Stage::Optimised].map(Step::PruneModule);
+        vec![Step::PruneFunctions, linked, Step::Optimise("default<O3>".into()), optimised]
+    }
+
+    pub fn prunes_module(&self) -> bool {
+        matches!(self, Step::PruneModule(_))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,6 +39,8 @@ pub enum Kind {
     DeadStack,
     /// A bad pointer, a false `tail` or `nonnull`, `unreachable`, or a run that no longer ends.
     Undefined,
+    /// A branch, an address, a refop or a result depends on poison or `undef`, and did not before.
+    Poison,
     /// A reference outlives the call without its count.
     Uncounted,
     DifferentResult,
@@ -107,7 +125,7 @@ pub struct Trial<'a> {
 struct Case {
     input: Input,
     last: Run,
-    /// How many arrays the unpruned code allocated.
+    /// How many arrays the unpruned code allocated. No limit, if it came to us recycled.
     most_allocations: usize,
 }
 
@@ -135,7 +153,9 @@ impl<'o> Trial<'o> {
                 let prune = |function| admitted(unsafe { prune_function(function, self.options) });
                 functions.into_iter().try_for_each(prune)
             }
-            Step::PruneModule => admitted(unsafe { prune_module(module.raw, self.options) }),
+            &Step::PruneModule(stage) => {
+                admitted(unsafe { prune_module(module.raw, &Options { stage, ..*self.options }) })
+            }
             Step::Optimise(passes) => {
                 module.optimise(passes);
                 Ok(())
@@ -164,7 +184,7 @@ impl<'o> Trial<'o> {
             let fault = |kind, detail, runs| Fault { kind, step: index, detail, runs };
             let prunes = !matches!(step, Step::Optimise(_));
             // Recycling is decided anew in each run, and LLVM may have unrolled the loop.
-            let was_recycled = module.functions().any(|it| llvm::name(it) == "refprune.take");
+            let was_recycled = module.functions().any(|it| llvm::name(it) == TAKE);
             let changed = catch_unwind(AssertUnwindSafe(|| change(step)));
             changed
                 .unwrap_or(Err(Kind::Panic))
@@ -194,7 +214,7 @@ impl<'o> Trial<'o> {
                     run.error_exit |= last.error_exit;
                     let kind = if prunes {
                         tally.executions += 1;
-                        let strict = self.errors_must_not_leak && *step == Step::PruneModule;
+                        let strict = self.errors_must_not_leak && step.prunes_module();
                         let leaks = strict && run.error_exit && run.remains.leaked;
                         let most = if was_recycled { most_allocations } else { last.allocations };
                         compare(&last, &run, most).or(leaks.then_some(Kind::ErrorExitLeaks))
@@ -242,6 +262,7 @@ impl<'o> Trial<'o> {
         tally: &mut Tally,
     ) -> Result<Vec<(&'a Function, Vec<Case>)>, Fault> {
         let (mut functions, mut ran) = (Vec::new(), 0u64);
+        let is_recycled = program.functions.iter().any(|it| it.name == TAKE);
         for (index, function) in program.functions.iter().enumerate().filter(|(_, f)| f.exported) {
             let mut cases = Vec::new();
             for input in self.each_input() {
@@ -249,7 +270,9 @@ impl<'o> Trial<'o> {
                 match last.stop {
                     None => {
                         tally.allocations += last.allocations;
-                        cases.push(Case { input, most_allocations: last.allocations, last });
+                        let most_allocations =
+                            if is_recycled { usize::MAX } else { last.allocations };
+                        cases.push(Case { input, most_allocations, last });
                     }
                     Some(stop)
                         if matches!(self.code, Code::NumbaLike | Code::Arrays)
@@ -284,6 +307,7 @@ fn compare(before: &Run, after: &Run, most_allocations: usize) -> Option<Kind> {
         Some(Stop::DoubleFree(_)) => Kind::DoubleFree,
         Some(Stop::DeadStack) => Kind::DeadStack,
         Some(Stop::Uncounted) => Kind::Uncounted,
+        Some(Stop::Poison) => Kind::Poison,
         Some(_) => Kind::Undefined,
         None if before.raced || after.raced => return None,
         None if after.differs_from(before) && !only_frees_leaks(before, after) => {

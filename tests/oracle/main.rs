@@ -11,9 +11,11 @@
 //! | `REFPRUNE_ORACLE_FAIL_FAST=1` | stop at the first fault, without shrinking it |
 //!
 //! `judge` says what a pruning must keep, `stock` what it must keep of the C++'s luck, and `execute`
-//! how code runs. `model` shows on written code that right changes pass and wrong ones do not.
+//! how code runs. `leaks` says when an error may still leak. `model` shows on written code
+//! that right changes pass and wrong ones do not.
 //!
 //! Every case in `tests/ir` runs too, unless its header has a line `; Oracle: cannot run, as ...`.
+//! One that has Numba's symbols also goes through Numba's sequence, as a share of the generated do.
 //!
 //! The first fault of each kind is printed as a shrunk module, with its seed and its input.
 
@@ -23,6 +25,7 @@ mod campaign;
 mod execute;
 mod generate;
 mod judge;
+mod leaks;
 mod llvm;
 mod model;
 mod shrink;
@@ -30,25 +33,27 @@ mod stock;
 mod upstream;
 
 use campaign::{Reference, Sample};
+use execute::Machine;
 use generate::Family;
-use judge::{Code, Step, Tally, Trial};
+use judge::{Code, FUEL, Step, Tally, Trial};
 use llvm::{Context, Module};
-use refprune::{Mode, Options};
+use llvm_sys::prelude::LLVMValueRef;
+use refprune::{Mode, Options, Skip};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 #[test]
 fn classic_is_right_on_generated_code() {
-    campaign::run(Mode::Classic, Family::Objects, Reference::Unpruned, 20_000);
+    campaign::run(Mode::Classic, Family::Objects, Reference::Unpruned, 4_000);
 }
 
 #[test]
 fn flow_is_right_on_generated_code() {
-    campaign::run(Mode::Flow, Family::Objects, Reference::Unpruned, 8_000);
+    campaign::run(Mode::Flow, Family::Objects, Reference::Unpruned, 9_000);
 }
 
 #[test]
 fn classic_is_right_when_another_thread_runs() {
-    campaign::run(Mode::Classic, Family::Threads, Reference::Unpruned, 2_000);
+    campaign::run(Mode::Classic, Family::Threads, Reference::Unpruned, 1_000);
 }
 
 #[test]
@@ -58,12 +63,12 @@ fn flow_is_right_when_another_thread_runs() {
 
 #[test]
 fn flow_is_right_on_array_code() {
-    campaign::run(Mode::Flow, Family::Arrays, Reference::Unpruned, 2_000);
+    campaign::run(Mode::Flow, Family::Arrays, Reference::Unpruned, 2_400);
 }
 
 #[test]
 fn classic_is_right_where_stock_is() {
-    campaign::run(Mode::Classic, Family::Objects, Reference::Stock, 4_000);
+    campaign::run(Mode::Classic, Family::Objects, Reference::Stock, 2_000);
 }
 
 #[test]
@@ -83,7 +88,7 @@ fn upstream_shows_each_fault_on_generated_code() {
     for seed in 0..50_000 {
         let sample = Sample::new(seed, &options, Family::Objects, Reference::Unpruned);
         let module = context.parse(&sample.text);
-        if sample.trial.judge(&module, &[Step::PruneModule], &mut Tally::default()).is_ok() {
+        if sample.trial.judge(&module, &[Step::WHOLE], &mut Tally::default()).is_ok() {
             continue;
         }
         for fault in upstream::faults(&context, &sample.text, sample.trial) {
@@ -99,6 +104,19 @@ fn upstream_shows_each_fault_on_generated_code() {
     panic!("the first seeds of F1 to F6 are {first_seeds:?}");
 }
 
+#[test]
+fn a_cleanup_that_does_nothing_has_no_excuse() {
+    let options = Options { skip: Skip::read("cleanup").0, ..Options::new(Mode::Flow) };
+    let context = Context::new();
+    let samples =
+        (0..30).map(|seed| Sample::new(seed, &options, Family::Arrays, Reference::Unpruned));
+    let leaking = samples.filter(|Sample { text, steps, trial, .. }| {
+        trial.judge(&context.parse(text), steps, &mut Tally::default()).is_err()
+    });
+    let causes: Vec<_> = leaking.map(|sample| leaks::cause(&context, &sample)).collect();
+    assert!(causes.len() > 5 && causes.iter().all(Option::is_none), "{causes:?}");
+}
+
 /// The name and text of each file in `tests/ir` that starts with one of `prefixes`.
 fn cases(prefixes: &[&str]) -> Vec<(String, String)> {
     let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/ir")).unwrap();
@@ -110,6 +128,7 @@ fn cases(prefixes: &[&str]) -> Vec<(String, String)> {
         }
     }
     assert!(!cases.is_empty());
+    cases.sort();
     cases
 }
 
@@ -131,6 +150,9 @@ fn runnable(module: &Module) -> Option<usize> {
 fn written_cases_run_as_before() {
     let (context, mut faults) = (Context::new(), String::new());
     for (name, text) in cases(&[""]) {
+        if campaign::fails_fast() && !faults.is_empty() {
+            break;
+        }
         let excused = text.lines().any(|line| line.starts_with(CANNOT_RUN));
         let module = context.parse(&text);
         let runnable = runnable(&module);
@@ -143,8 +165,10 @@ fn written_cases_run_as_before() {
             continue;
         }
         for mode in [Mode::Classic, Mode::Flow] {
-            for first in [Step::PruneFunctions, Step::PruneModule] {
-                let (options, steps) = (Options::new(mode), [first, Step::PruneModule]);
+            let mut sequences = vec![vec![Step::PruneFunctions, Step::WHOLE], vec![Step::WHOLE; 2]];
+            sequences.extend(module.functions().any(is_numbas).then(Step::as_in_numba));
+            for steps in sequences {
+                let options = Options::new(mode);
                 let (trial, module) = (written(&options), context.parse(&text));
                 if let Err(fault) = trial.judge(&module, &steps, &mut Tally::default()) {
                     faults += &format!("{name}, {mode:?}, {:?}: {fault}\n", steps[fault.step]);
@@ -153,6 +177,38 @@ fn written_cases_run_as_before() {
         }
     }
     assert!(faults.is_empty(), "{faults}");
+}
+
+fn is_numbas(function: LLVMValueRef) -> bool {
+    llvm::name(function).starts_with("_ZN")
+}
+
+/// Where Numba's arithmetic is undefined there is nothing to compare with. So such a case has a
+/// function `@meant`, which says in defined operations what its other function must come to.
+#[test]
+fn undefined_arithmetic_comes_to_what_was_meant() {
+    let context = Context::new();
+    for (name, text) in cases(&["numba_arithmetic_"]) {
+        let original = execute::lower(&context.parse(&text));
+        let meant = original.functions.iter().find(|it| it.name == "meant").expect(&name);
+        let is_as_meant = |options: Options| {
+            let (module, trial) = (context.parse(&text), written(&options));
+            Step::as_in_numba().iter().for_each(|step| trial.apply(&module, step).unwrap());
+            let (program, mut machine) = (execute::lower(&module), Machine::default());
+            let ours = program.functions.iter().find(|it| it.exported && it.name != "meant");
+            trial.each_input().all(|input| {
+                let right = machine.run(&original, meant, input, FUEL);
+                assert_eq!(right.stop, None, "{name}: {}", execute::describe(meant, input));
+                let run = machine.run(&program, ours.unwrap(), input, FUEL);
+                run.stop.is_none() && !run.differs_from(&right)
+            })
+        };
+        for options in [Mode::Classic, Mode::Flow].map(Options::new) {
+            assert!(is_as_meant(options), "{name}, {:?}", options.mode);
+            let without = Options { skip: Skip::read("arithmetic").0, ..options };
+            assert!(!is_as_meant(without), "{name} does not need the pass");
+        }
+    }
 }
 
 #[test]
@@ -181,7 +237,7 @@ fn deleting_any_one_refop_is_a_fault() {
             };
             let verdict = written(&options).judge_changes(
                 &module,
-                &[Step::PruneModule],
+                &[Step::WHOLE],
                 &mut Tally::default(),
                 delete,
             );

@@ -17,7 +17,7 @@ fn judge(before: &str, after: &str) -> Result<Tally, Fault> {
         module.replace_bodies(changed.clone());
         Ok(())
     };
-    trial.judge_changes(&module, &[Step::PruneModule], &mut tally, change).and(Ok(tally))
+    trial.judge_changes(&module, &[Step::WHOLE], &mut tally, change).and(Ok(tally))
 }
 
 fn kind(before: &str, after: &str) -> Option<Kind> {
@@ -254,7 +254,7 @@ fn array_code_leaks_only_by_its_error_exits() {
             let (text, code) = generate::array_module(&mut rng, Reference::Unpruned, on_error);
             let trial =
                 Trial { errors_must_not_leak: true, ..Trial::new(&options, seed, 16, code) };
-            let (module, steps) = (context.parse(&text), [Step::PruneModule]);
+            let (module, steps) = (context.parse(&text), [Step::WHOLE]);
             trial.judge_changes(&module, &steps, &mut Tally::default(), |_| Ok(())).err()
         };
         (0..200).filter_map(fault).map(|fault| fault.kind).collect::<Vec<_>>()
@@ -265,4 +265,58 @@ fn array_code_leaks_only_by_its_error_exits() {
         leaks.len() > 50 && leaks.iter().all(|&kind| kind == Kind::ErrorExitLeaks),
         "{leaks:?}"
     );
+}
+
+/// `%x` is computed from `%n`, which is small, and then reaches `sink`.
+fn reaching(x: &str, sink: &str) -> String {
+    format!(
+        "define i32 @f(ptr %retptr, ptr %excinfo, ptr %a, i64 %n) {{
+          %slot = alloca i64
+          %other = alloca i64
+          {x}
+          %is_odd = trunc i64 %x to i1
+          %same = select i1 %is_odd, ptr %a, ptr %a
+          {sink}
+          ret i32 0
+        }}"
+    )
+}
+
+const SINKS: [&str; 5] = [
+    "br i1 %is_odd, label %next, label %next\n next:",
+    "load i64, ptr %same",
+    "call void @NRT_incref(ptr %same)\n call void @NRT_decref(ptr %same)",
+    "store i64 %x, ptr %retptr",
+    "store i64 %x, ptr %other
+     call void @llvm.memcpy.p0.p0.i64(ptr %retptr, ptr %other, i64 8, i1 false)",
+];
+
+/// Each second form has the bits of the first, so only its being undefined can be the fault.
+const UNDEFINED: [[&str; 2]; 7] = [
+    ["%x = add i64 %n, 9223372036854775800", "%x = add nsw i64 %n, 9223372036854775800"],
+    ["%x = sub i64 %n, 2", "%x = sub nuw i64 %n, 2"],
+    ["%x = mul i64 %n, 4611686018427387904", "%x = mul nsw i64 %n, 4611686018427387904"],
+    ["%x = shl i64 %n, 1", "%x = shl i64 %n, 65"],
+    ["%x = lshr i64 %n, 1", "%x = lshr exact i64 %n, 1"],
+    ["%x = fptoui double 0.0 to i64", "%x = fptoui double 0x43F0000000000000 to i64"],
+    ["%x = freeze i64 undef", "%x = load i64, ptr %slot"],
+];
+
+#[test]
+fn poison_is_a_fault_where_it_matters_unless_it_is_frozen() {
+    for [right, wrong] in UNDEFINED {
+        let frozen = wrong.replace("%x", "%raw") + "\n %x = freeze i64 %raw";
+        for sink in SINKS {
+            let becoming = |x| kind(&reaching(right, sink), &reaching(x, sink));
+            assert_eq!(becoming(wrong), Some(Kind::Poison), "{wrong}; {sink}");
+            assert_eq!(becoming(&frozen), None, "{frozen}; {sink}");
+        }
+        assert_eq!(kind(&reaching(right, ""), &reaching(wrong, "")), None, "{wrong}");
+    }
+}
+
+#[test]
+fn a_read_past_a_slot_is_a_fault_even_if_unused() {
+    let reading = |ty| reaching("%x = add i64 %n, 0", &format!("load {ty}, ptr %slot"));
+    assert_eq!(kind(&reading("i64"), &reading("[2 x i64]")), Some(Kind::Undefined));
 }

@@ -18,7 +18,7 @@ pub fn faults(context: &Context, text: &str, trial: Trial) -> Vec<usize> {
     let judge = |subpasses| {
         let options = Options { subpasses, ..Options::new(Mode::Upstream) };
         let trial = Trial { options: &options, ..trial };
-        trial.judge(&context.parse(text), &[Step::PruneModule], &mut Tally::default()).err()
+        trial.judge(&context.parse(text), &[Step::WHOLE], &mut Tally::default()).err()
     };
     let mut found = Vec::new();
     for subpass in [PER_BLOCK, DIAMOND, FANOUT, FANOUT_RAISE] {

@@ -1,4 +1,4 @@
-//! LLVM's integer operations, on values of up to 64 bits that are held zero-extended.
+//! LLVM's operations, on doubles and on integers of up to 64 bits that are held zero-extended.
 
 use llvm_sys::LLVMIntPredicate::{self, *};
 use llvm_sys::LLVMOpcode::{self, *};
@@ -31,6 +31,12 @@ pub fn instruction(opcode: LLVMOpcode) -> Option<Operation> {
         LLVMAShr => |a, b, n| signed(a, n).wrapping_shr(b as u32) as u64,
         LLVMSExt => |a, _, n| signed(a, n) as u64,
         LLVMZExt | LLVMTrunc | LLVMPtrToInt | LLVMIntToPtr | LLVMBitCast => |a, _, _| a,
+        LLVMFAdd => |a, b, _| (f64::from_bits(a) + f64::from_bits(b)).to_bits(),
+        LLVMFSub => |a, b, _| (f64::from_bits(a) - f64::from_bits(b)).to_bits(),
+        LLVMFMul => |a, b, _| (f64::from_bits(a) * f64::from_bits(b)).to_bits(),
+        LLVMSIToFP => |a, _, n| (signed(a, n) as f64).to_bits(),
+        LLVMUIToFP => |a, _, _| (a as f64).to_bits(),
+        LLVMFPToSI | LLVMFPToUI => |a, _, _| f64::from_bits(a) as i128 as u64,
         _ => return None,
     })
 }
@@ -65,6 +71,7 @@ pub fn intrinsic(name: &str) -> Option<Operation> {
         "smin" => |a, b, n| signed(a, n).min(signed(b, n)) as u64,
         "smax" => |a, b, n| signed(a, n).max(signed(b, n)) as u64,
         "abs" => |a, _, n| signed(a, n).unsigned_abs(),
+        "fabs" => |a, _, _| a & mask(63),
         "usub.sat" => |a, b, _| a.saturating_sub(b),
         "uadd.sat" => |a, b, n| a.saturating_add(b).min(mask(n)),
         "bswap" => |a, _, n| a.swap_bytes() >> (64 - n),

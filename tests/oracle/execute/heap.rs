@@ -10,6 +10,7 @@
 //! program can be compared object by object. That does not hold for arrays: see `remains`.
 
 use super::address::{self, DATA, EMPTY, GARBAGE, GLOBAL, Region};
+use super::poison::{State, Word};
 use super::stack::Stack;
 use super::{Stop, World};
 use std::ops::Range;
@@ -113,9 +114,10 @@ impl Heap {
         self.bytes[of.data.clone()].as_chunks().0.iter().map(|&word| u64::from_le_bytes(word))
     }
 
-    pub fn bytes(&mut self, address: u64, size: usize) -> Result<&mut [u8], Stop> {
+    /// The bytes with their states, of which the heap has none: all that it holds is defined.
+    fn at(&mut self, address: u64, size: usize) -> Result<(&mut [u8], &mut [State]), Stop> {
         if Region::of(address) == Some(Region::Stack) {
-            return self.stack.rest(address)?.get_mut(..size).ok_or(Stop::Undefined);
+            return self.stack.at(address, size);
         }
         let found = self.find(address).ok_or(Stop::Undefined)?;
         if let Some(by) = found.freed {
@@ -123,17 +125,46 @@ impl Heap {
         }
         let area = if address & DATA == 0 { found.header.clone() } else { found.data.clone() };
         let rest = self.bytes[area].get_mut(address::offset(address)..);
-        rest.and_then(|rest| rest.get_mut(..size)).ok_or(Stop::Undefined)
+        Ok((rest.and_then(|rest| rest.get_mut(..size)).ok_or(Stop::Undefined)?, &mut []))
+    }
+
+    pub fn fill(&mut self, address: u64, size: usize, byte: u8) -> Result<(), Stop> {
+        let (bytes, states) = self.at(address, size)?;
+        bytes.fill(byte);
+        states.fill(State::Defined);
+        Ok(())
+    }
+
+    pub fn copy(&mut self, to: u64, from: u64, size: usize) -> Result<(), Stop> {
+        let (bytes, mut states) = self.at(from, size).map(|it| (it.0.to_vec(), it.1.to_vec()))?;
+        states.resize(size, State::Defined);
+        self.write(to, &bytes, &states)
+    }
+
+    fn write(&mut self, address: u64, bytes: &[u8], states: &[State]) -> Result<(), Stop> {
+        let to = self.at(address, bytes.len())?;
+        to.0.copy_from_slice(bytes);
+        if !to.1.is_empty() {
+            to.1.copy_from_slice(states);
+        } else if states.iter().any(|&state| state != State::Defined) {
+            return Err(Stop::Poison);
+        }
+        Ok(())
+    }
+
+    pub fn load_word(&mut self, address: u64, size: usize) -> Result<Word, Stop> {
+        let is_scribbled = self.world == World::Scribbled;
+        let (bytes, states) = match self.at(address, size) {
+            Err(Stop::UseAfterFree(_)) if is_scribbled => return Ok(GARBAGE.into()),
+            found => found?,
+        };
+        let mut word = [0; 8];
+        word[..size].copy_from_slice(bytes);
+        Ok(Word { bits: u64::from_le_bytes(word), state: State::of_bytes(states) })
     }
 
     pub fn load(&mut self, address: u64, size: usize) -> Result<u64, Stop> {
-        let mut word = [0; 8];
-        let is_scribbled = self.world == World::Scribbled;
-        match self.bytes(address, size) {
-            Err(Stop::UseAfterFree(_)) if is_scribbled => return Ok(GARBAGE),
-            bytes => word[..size].copy_from_slice(bytes?),
-        }
-        Ok(u64::from_le_bytes(word))
+        self.load_word(address, size)?.defined()
     }
 
     /// As `load`, but a meminfo has NRT's own layout. Only an array has no destructor there.
@@ -149,9 +180,12 @@ impl Heap {
         header.get(offset as usize / 8).copied().ok_or(Stop::Undefined)
     }
 
+    pub fn store_word(&mut self, address: u64, size: usize, word: Word) -> Result<(), Stop> {
+        self.write(address, &word.bits.to_le_bytes()[..size], &[word.state; 8][..size])
+    }
+
     pub fn store(&mut self, address: u64, size: usize, value: u64) -> Result<(), Stop> {
-        self.bytes(address, size)?.copy_from_slice(&value.to_le_bytes()[..size]);
-        Ok(())
+        self.store_word(address, size, value.into())
     }
 
     pub fn item(&mut self, address: u64) -> Result<[u64; 2], Stop> {

@@ -30,6 +30,8 @@ pub enum Parameter {
     /// `%tape`: random bits, which a generated function consumes to make its decisions.
     Tape,
     Integer(u32),
+    /// `%NAME.any`: an `i64` of either sign, and small, near 2³² or huge.
+    Any,
     Double,
 }
 
@@ -90,7 +92,7 @@ pub fn arguments(
         arguments.push(match *parameter {
             Parameter::Result | Parameter::Exception => {
                 let slot = heap.stack.push(SLOT_SIZE, 8, stack::OUTSIDE);
-                heap.bytes(slot, SLOT_SIZE)?.fill(0);
+                heap.fill(slot, SLOT_SIZE, 0)?;
                 slot
             }
             Parameter::Object if has_data && rng.u8(..16) == 0 => 0,
@@ -123,6 +125,8 @@ pub fn arguments(
             Parameter::Integer(bits) => {
                 (if rng.bool() { rng.u64(..4) } else { rng.u64(..20) }) & mask(bits)
             }
+            // Not of a size between, which could be taken for an address.
+            Parameter::Any => (rng.i64(..) >> [0, 30, 31, 56][rng.usize(..4)]) as u64,
             Parameter::Double => [0.0, 1.0, f64::NAN][rng.usize(..3)].to_bits(),
         });
     }

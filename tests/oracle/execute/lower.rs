@@ -5,6 +5,7 @@
 use super::address::{EMPTY, GARBAGE, GLOBAL};
 use super::arithmetic::{self, Operation, mask};
 use super::input::Parameter;
+use super::poison::{Guarantees, State, Word};
 use super::{Edge, Function, Op, Program, Register, runtime};
 use crate::llvm::{Module, blocks, instructions, name, operands, parameters, show};
 use llvm_sys::core::*;
@@ -78,7 +79,7 @@ impl Lowering<'_> {
         if LLVMIsConstant(value) != 0 {
             self.constant(value);
         } else {
-            self.out.registers.resize(first + scalars(LLVMTypeOf(value)) as usize, 0);
+            self.out.registers.resize(first + scalars(LLVMTypeOf(value)) as usize, Word::default());
         }
         self.registers.insert(value, first as Register);
         first as Register
@@ -89,8 +90,12 @@ impl Lowering<'_> {
         if let Some(count) = members(ty) {
             return (0..count).for_each(|i| self.constant(LLVMGetAggregateElement(value, i)));
         }
-        let word = self.scalar_constant(value);
-        self.out.registers.push(word);
+        let state = match (LLVMIsPoison(value), LLVMIsUndef(value)) {
+            (0, 0) => State::Defined,
+            (0, _) => State::Undef,
+            _ => State::Poison,
+        };
+        self.out.registers.push(Word { bits: self.scalar_constant(value), state });
     }
 
     unsafe fn scalar_constant(&self, value: LLVMValueRef) -> u64 {
@@ -197,6 +202,7 @@ impl Lowering<'_> {
     ) -> Op {
         Op::Compute {
             operation,
+            guarantees: guarantees(i),
             to: self.register(i),
             a: self.operand(i, 0),
             b: self.operand(i, count.min(2) - 1),
@@ -243,7 +249,7 @@ impl Lowering<'_> {
                     .collect();
                 Op::Address { to, base: self.operand(i, 0), offset, scaled }
             }
-            LLVMFreeze => Op::Copy { to, from: self.operand(i, 0), count: scalars(ty) },
+            LLVMFreeze => Op::Freeze { to, from: self.operand(i, 0), count: scalars(ty) },
             LLVMExtractValue => {
                 Op::Copy { to, from: self.operand(i, 0) + position(i), count: scalars(ty) }
             }
@@ -337,6 +343,8 @@ impl Lowering<'_> {
                 alive: marker == "lifetime.start",
             },
             (_, Some("experimental.noalias.scope")) => return,
+            // The result stays false, as it does if LLVM never learns the value.
+            (_, Some("is.constant")) => return,
             (_, Some("fshl")) => {
                 let [high, low, shift] = [0, 1, 2].map(|n| self.operand(call, n));
                 Op::Funnel {
@@ -369,6 +377,19 @@ impl Lowering<'_> {
     }
 }
 
+unsafe fn guarantees(i: LLVMValueRef) -> Guarantees {
+    let opcode = LLVMGetInstructionOpcode(i);
+    let flags = match opcode {
+        LLVMAdd | LLVMSub | LLVMMul | LLVMShl | LLVMTrunc => [LLVMGetNSW(i), LLVMGetNUW(i), 0],
+        LLVMZExt | LLVMUIToFP => [0, LLVMGetNNeg(i), 0],
+        LLVMLShr | LLVMAShr | LLVMUDiv | LLVMSDiv => [0, 0, LLVMGetExact(i)],
+        LLVMOr => [0, 0, LLVMGetIsDisjoint(i)],
+        _ => [0; 3],
+    };
+    let [signed, unsigned, exact] = flags.map(|flag| flag != 0);
+    Guarantees { opcode, signed, unsigned, exact }
+}
+
 /// A parameter's name, without the number that it has in a recursive function, as in `retptr.12`.
 fn role<'a>(parameter: LLVMValueRef) -> &'a str {
     match name(parameter).rsplit_once('.') {
@@ -388,6 +409,7 @@ unsafe fn parameter(value: LLVMValueRef) -> Parameter {
         (LLVMIntegerTypeKind, name) if name.ends_with(".length") => Parameter::Length,
         (LLVMPointerTypeKind, _) => Parameter::Object,
         (LLVMIntegerTypeKind, "tape") => Parameter::Tape,
+        (LLVMIntegerTypeKind, name) if name.ends_with(".any") => Parameter::Any,
         (LLVMIntegerTypeKind, _) => Parameter::Integer(bits(ty)),
         (LLVMDoubleTypeKind, _) => Parameter::Double,
         _ => panic!("the oracle cannot supply the argument {}", show(value)),

@@ -9,6 +9,7 @@ mod arithmetic;
 mod heap;
 mod input;
 mod lower;
+mod poison;
 mod remains;
 mod runtime;
 mod stack;
@@ -20,6 +21,7 @@ use heap::Heap;
 use input::Parameter;
 pub use input::{Input, World, describe};
 pub use lower::lower;
+use poison::{Guarantees, State, Word};
 use remains::Remains;
 use rustc_hash::FxHasher;
 use std::hash::Hasher;
@@ -37,8 +39,10 @@ pub enum Stop {
     TailCallTouchesFrame,
     /// A null pointer is marked `nonnull`, or `llvm.assume` is given false.
     BrokenPromise,
-    /// A bad pointer, or `unreachable`.
+    /// A bad pointer, a division by zero, or `unreachable`.
     Undefined,
+    /// Something depends on a value that is poison or `undef`.
+    Poison,
     /// At the exit, more references to an object exist than its count says.
     Uncounted,
     OutOfFuel,
@@ -54,6 +58,11 @@ enum Op {
         from: Register,
         count: u32,
     },
+    Freeze {
+        to: Register,
+        from: Register,
+        count: u32,
+    },
     Select {
         to: Register,
         condition: Register,
@@ -63,6 +72,7 @@ enum Op {
     },
     Compute {
         operation: Operation,
+        guarantees: Guarantees,
         to: Register,
         a: Register,
         b: Register,
@@ -148,7 +158,7 @@ pub struct Function {
     conventional: bool,
     parameters: Vec<Parameter>,
     /// A new frame: the parameters come first, and the constants are in place.
-    registers: Vec<u64>,
+    registers: Vec<Word>,
     ops: Vec<Op>,
     starts: Vec<usize>,
 }
@@ -195,7 +205,8 @@ pub struct Run {
 #[derive(Default)]
 pub struct Machine {
     heap: Heap,
-    registers: Vec<u64>,
+    registers: Vec<Word>,
+    moved: Vec<Word>,
     scratch: Vec<u64>,
     effects: FxHasher,
     fuel: usize,
@@ -225,10 +236,10 @@ impl Machine {
         let arguments = input::arguments(&mut self.heap, &function.parameters, input).unwrap();
         let given = self.heap.arrays.len();
         self.registers.clone_from(&function.registers);
-        self.registers[..arguments.len()].copy_from_slice(&arguments);
+        self.registers.splice(..arguments.len(), arguments.iter().map(|&it| it.into()));
         let value = match self.call(program, function, 0, 0) {
             Err(Stop::Left) => 0,
-            returned => self.registers[returned?].first().copied().unwrap_or(0),
+            returned => self.registers[returned?].first().map_or(Ok(0), |it| it.defined())?,
         };
         let mut results = vec![value];
         for (&slot, parameter) in arguments.iter().zip(&function.parameters) {
@@ -269,52 +280,74 @@ impl Machine {
             next += 1;
             match function.ops[next - 1] {
                 Op::Incref(value) => {
-                    self.run.increfs += usize::from(r[value as usize] != 0);
-                    let done = self.heap.incref(r[value as usize]);
-                    done.inspect_err(|_| self.run.stopped_at_incref = true)?;
+                    let meminfo = r[value as usize].defined()?;
+                    self.run.increfs += usize::from(meminfo != 0);
+                    self.heap.incref(meminfo).inspect_err(|_| self.run.stopped_at_incref = true)?;
                 }
                 Op::Decref(value) => {
-                    self.run.decrefs += usize::from(r[value as usize] != 0);
-                    self.heap.decref(r[value as usize], FreedBy::Decref)?;
+                    let meminfo = r[value as usize].defined()?;
+                    self.run.decrefs += usize::from(meminfo != 0);
+                    self.heap.decref(meminfo, FreedBy::Decref)?;
                 }
                 Op::Copy { to, from, count } => r.copy_within(span(from, count), to as usize),
-                Op::Select { to, condition, yes, no, count } => {
-                    let from = if r[condition as usize] != 0 { yes } else { no };
+                Op::Freeze { to, from, count } => {
                     r.copy_within(span(from, count), to as usize);
+                    r[span(to, count)].iter_mut().for_each(|it| it.state = State::Defined);
                 }
-                Op::Compute { operation, to, a, b, detail, bits } => {
-                    r[to as usize] = operation(r[a as usize], r[b as usize], detail) & mask(bits);
+                Op::Select { to, condition, yes, no, count } => {
+                    let Word { bits, state } = r[condition as usize];
+                    r.copy_within(span(if bits != 0 { yes } else { no }, count), to as usize);
+                    r[span(to, count)].iter_mut().for_each(|it| it.state = it.state.max(state));
+                }
+                Op::Compute { operation, guarantees, to, a, b, detail, bits } => {
+                    let (a, b) = (r[a as usize], r[b as usize]);
+                    let state = guarantees.state(a, b, detail, bits)?;
+                    let bits = operation(a.bits, b.bits, detail) & mask(bits);
+                    r[to as usize] = Word { bits, state };
                 }
                 Op::Funnel { to, high, low, shift, bits } => {
-                    let both = u128::from(r[high as usize]) << bits | u128::from(r[low as usize]);
-                    r[to as usize] =
-                        (both >> (bits - r[shift as usize] as u32 % bits)) as u64 & mask(bits);
+                    let [high, low, shift] = [high, low, shift].map(|it| r[it as usize]);
+                    let both = u128::from(high.bits) << bits | u128::from(low.bits);
+                    r[to as usize] = Word {
+                        bits: (both >> (bits - shift.bits as u32 % bits)) as u64 & mask(bits),
+                        state: high.state.max(low.state).max(shift.state),
+                    };
                 }
                 Op::Address { to, base, offset, ref scaled } => {
-                    let steps = scaled.iter().map(|&(i, bits, scale)| {
-                        (signed(r[i as usize], bits) as u64).wrapping_mul(scale)
-                    });
-                    r[to as usize] =
-                        steps.chain([offset]).fold(r[base as usize], u64::wrapping_add);
+                    let Word { mut bits, mut state } = r[base as usize];
+                    for &(index, width, scale) in scaled {
+                        let index = r[index as usize];
+                        let step = (signed(index.bits, width) as u64).wrapping_mul(scale);
+                        (bits, state) = (bits.wrapping_add(step), state.max(index.state));
+                    }
+                    r[to as usize] = Word { bits: bits.wrapping_add(offset), state };
                 }
                 Op::Alloca { to, size, alignment } => {
-                    r[to as usize] = self.heap.stack.push(size, alignment, depth);
+                    r[to as usize] = self.heap.stack.push(size, alignment, depth).into();
                 }
-                Op::Lifetime { slot, alive } => self.heap.stack.set_alive(r[slot as usize], alive),
-                Op::Promise(value) if r[value as usize] == 0 => return Err(Stop::BrokenPromise),
+                Op::Lifetime { slot, alive } => {
+                    self.heap.stack.set_alive(r[slot as usize].bits, alive)
+                }
+                Op::Promise(value) if r[value as usize].defined() == Ok(0) => {
+                    return Err(Stop::BrokenPromise);
+                }
                 Op::Promise(_) => {}
                 Op::BeginTailCall => self.heap.stack.in_tail_call |= 1 << depth,
                 Op::EndTailCall => self.heap.stack.in_tail_call &= !(1 << depth),
                 Op::Load { to, at, offset, bits } => {
-                    let address = r[at as usize].wrapping_add(offset);
+                    let address = r[at as usize].defined()?.wrapping_add(offset);
                     r[to as usize] = match function.name.as_str() {
-                        "refprune.take" | "refprune.retire" => self.heap.load_as_nrt(address)?,
-                        _ => self.heap.load(address, bits.div_ceil(8) as usize)? & mask(bits),
+                        "refprune.take" | "refprune.retire" => {
+                            self.heap.load_as_nrt(address)?.into()
+                        }
+                        _ => self.heap.load_word(address, bits.div_ceil(8) as usize)?,
                     };
+                    r[to as usize].bits &= mask(bits);
                 }
                 Op::Store { value, at, offset, bits } => {
-                    let (address, value) = (r[at as usize].wrapping_add(offset), r[value as usize]);
-                    self.heap.store(address, bits.div_ceil(8) as usize, value)?;
+                    let address = r[at as usize].defined()?.wrapping_add(offset);
+                    self.heap.store_word(address, bits.div_ceil(8) as usize, r[value as usize])?;
+                    let value = r[value as usize].bits;
                     let region = Region::of(address);
                     if region == Some(Region::Objects) {
                         self.effects.write_u64(address);
@@ -326,14 +359,16 @@ impl Machine {
                 Op::Raise => (raised, self.run.tagged_raise) = (true, true),
                 Op::Helper { to, helper, observed, ref arguments } => {
                     self.scratch.clear();
-                    self.scratch.extend(arguments.iter().map(|&a| r[a as usize]));
+                    for &argument in arguments {
+                        self.scratch.push(r[argument as usize].defined()?);
+                    }
                     let result = helper(&mut self.heap, &self.scratch)?;
                     if observed {
                         self.effects.write_u64(placeless(result).wrapping_add(1));
                     }
                     callee_stopped |= result as i32 == STOP_ITERATION;
                     if let Some(to) = to {
-                        r[to as usize] = result;
+                        r[to as usize] = result.into();
                     }
                 }
                 Op::Call { to, function, ref arguments } => {
@@ -349,20 +384,20 @@ impl Machine {
                         self.registers[inner + i] = self.registers[frame + argument as usize];
                     }
                     let result = self.call(program, callee, inner, depth + 1)?;
-                    callee_stopped |=
-                        callee.has_status && self.registers[result.start] as i32 == STOP_ITERATION;
+                    callee_stopped |= callee.has_status
+                        && self.registers[result.start].bits as i32 == STOP_ITERATION;
                     self.registers.copy_within(result, frame + to as usize);
                     self.registers.truncate(inner);
                 }
                 Op::Switch { on, ref cases, ref default } => {
                     self.fuel = self.fuel.checked_sub(1).ok_or(Stop::OutOfFuel)?;
-                    let edge = cases
-                        .iter()
-                        .find(|case| case.0 == r[on as usize])
-                        .map_or(default, |case| &case.1);
-                    self.scratch.clear();
-                    self.scratch.extend(edge.moves.iter().map(|&(_, from)| r[from as usize]));
-                    for (&(to, _), &value) in edge.moves.iter().zip(&self.scratch) {
+                    // A jump has no cases, and its `on` means nothing.
+                    let on = if cases.is_empty() { 0 } else { r[on as usize].defined()? };
+                    let edge =
+                        cases.iter().find(|case| case.0 == on).map_or(default, |case| &case.1);
+                    self.moved.clear();
+                    self.moved.extend(edge.moves.iter().map(|&(_, from)| r[from as usize]));
+                    for (&(to, _), &value) in edge.moves.iter().zip(&self.moved) {
                         r[to as usize] = value;
                     }
                     let bit = 1 << (edge.block % 128);
@@ -372,7 +407,7 @@ impl Machine {
                 }
                 Op::Return { from, count } => {
                     self.run.error_exit |= function.has_status
-                        && match r[from as usize] as i32 {
+                        && match r[from as usize].bits as i32 {
                             status if !function.conventional => raised && status > 0,
                             0 | -2 => false,
                             // Numba forwards a callee's StopIteration as it does any error.

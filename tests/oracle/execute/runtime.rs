@@ -71,13 +71,11 @@ pub fn helper(name: &str) -> Helper {
         "compiled" => compiled,
         "maximum" => |_, a| Ok(f64::from_bits(a[0]).clamp(1.0, 2.0).to_bits()),
         _ if name.starts_with("llvm.memset.") => {
-            |heap, a| heap.bytes(a[0], a[2] as usize).map(|to| to.fill(a[1] as u8)).and(Ok(0))
+            |heap, a| heap.fill(a[0], a[2] as usize, a[1] as u8).and(Ok(0))
         }
-        _ if name.starts_with("llvm.memcpy.") || name.starts_with("llvm.memmove.") => |heap, a| {
-            let bytes = heap.bytes(a[1], a[2] as usize)?.to_vec();
-            heap.bytes(a[0], bytes.len())?.copy_from_slice(&bytes);
-            Ok(0)
-        },
+        _ if name.starts_with("llvm.memcpy.") || name.starts_with("llvm.memmove.") => {
+            |heap, a| heap.copy(a[0], a[1], a[2] as usize).and(Ok(0))
+        }
         _ => panic!("the oracle has no model of @{name}: add one to {}", file!()),
     }
 }

@@ -5,6 +5,7 @@
 
 use super::Stop;
 use super::address::{self, GARBAGE, Region};
+use super::poison::State;
 use std::ops::Range;
 
 /// The depth of the frame that calls the function under test.
@@ -21,6 +22,8 @@ struct Slot {
 pub struct Stack {
     slots: Vec<Slot>,
     bytes: Vec<u8>,
+    /// Of each byte.
+    states: Vec<State>,
     /// The depths of the frames that are in a `tail` call, as bits.
     pub in_tail_call: u64,
 }
@@ -29,12 +32,14 @@ impl Stack {
     pub fn reset(&mut self) {
         self.slots.clear();
         self.bytes.clear();
+        self.states.clear();
         self.in_tail_call = 0;
     }
 
     pub fn push(&mut self, size: usize, alignment: usize, depth: usize) -> u64 {
         let bytes = self.bytes.len()..self.bytes.len() + size;
         self.bytes.resize(bytes.end, GARBAGE as u8);
+        self.states.resize(bytes.end, State::Undef);
         self.slots.push(Slot { bytes, alignment, depth, alive: true });
         Region::Stack.address(self.slots.len() - 1) + alignment as u64
     }
@@ -54,6 +59,7 @@ impl Stack {
             let slot = &mut self.slots[address::index(address)];
             slot.alive = alive;
             self.bytes[slot.bytes.clone()].fill(GARBAGE as u8);
+            self.states[slot.bytes.clone()].fill(State::Undef);
         }
     }
 
@@ -61,8 +67,8 @@ impl Stack {
         self.slots.get(address::index(address)).is_some_and(|slot| slot.alive)
     }
 
-    /// The bytes from `address` to the end of its slot.
-    pub fn rest(&mut self, address: u64) -> Result<&mut [u8], Stop> {
+    /// The `size` bytes from `address` on, and their states.
+    pub fn at(&mut self, address: u64, size: usize) -> Result<(&mut [u8], &mut [State]), Stop> {
         let slot = self.slots.get(address::index(address)).ok_or(Stop::Undefined)?;
         if !slot.alive {
             return Err(Stop::DeadStack);
@@ -71,6 +77,10 @@ impl Stack {
             return Err(Stop::TailCallTouchesFrame);
         }
         let start = address::offset(address).wrapping_sub(slot.alignment);
-        self.bytes[slot.bytes.clone()].get_mut(start..).ok_or(Stop::Undefined)
+        if start.saturating_add(size) > slot.bytes.len() {
+            return Err(Stop::Undefined);
+        }
+        let range = slot.bytes.start + start..;
+        Ok((&mut self.bytes[range.clone()][..size], &mut self.states[range][..size]))
     }
 }

@@ -105,6 +105,33 @@ pub fn array_module(rng: &mut Rng, reference: Reference, on_error: OnError) -> (
     (complete(&body, INCREFS[rng.usize(..2)]), Code::Arrays)
 }
 
+/// Renames `@f0` and its like as Numba would, so that the passes take them for its functions.
+pub fn with_numbas_symbols(text: &str) -> String {
+    let rename =
+        |text: String, i| text.replace(&format!("@f{i}("), &format!("@_ZN3app2f{i}B2v1E("));
+    let renamed = (0..10).fold(text.to_owned(), rename);
+    assert_ne!(renamed, text);
+    renamed
+}
+
+/// In array code, a function's calls share the slot `%v0`, which is zeroed before each of them.
+pub fn with_a_slot_for_each_call(text: &str) -> String {
+    const TYPE: &str = "[2 x {ptr, ptr, i64}]";
+    let zeroing = format!("store {TYPE} zeroinitializer, ptr %v0");
+    let (mut out, mut calls) = (String::new(), 0);
+    for line in text.lines() {
+        if line.contains(&format!("%v0 = alloca {TYPE}")) {
+            out.extend(
+                (0..=text.matches(&zeroing).count()).map(|i| format!("%slot{i} = alloca {TYPE}\n")),
+            );
+        } else {
+            calls += usize::from(line.contains(&zeroing));
+            out.extend([&line.replace("%v0", &format!("%slot{calls}")), "\n"]);
+        }
+    }
+    out
+}
+
 /// A module of written functions.
 pub fn around(body: &str) -> String {
     complete(body, INCREFS[0])
