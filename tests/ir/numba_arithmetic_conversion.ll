@@ -1,0 +1,28 @@
+; `int(a[0]) ^ x if c else 0`, where LLVM comes to see that the new array holds 1e30.
+; Right: the conversion gives the least integer, as the processor does.
+
+define i32 @_ZN3app1fB2v1E(ptr %retptr, ptr %excinfo, i64 %x.any, i1 %c) {
+entry:
+  %array = call ptr @NRT_MemInfo_alloc_aligned(i64 8, i32 32)
+  %field = getelementptr i8, ptr %array, i64 24
+  %data = load ptr, ptr %field
+  store double 1.0e30, ptr %data
+  %item = load double, ptr %data
+  call void @NRT_decref(ptr %array)
+  %whole = fptosi double %item to i64
+  %value = xor i64 %whole, %x.any
+  %result = select i1 %c, i64 %value, i64 0
+  store i64 %result, ptr %retptr
+  ret i32 0
+}
+
+define i32 @meant(ptr %retptr, ptr %excinfo, i64 %x.any, i1 %c) {
+entry:
+  %value = xor i64 %x.any, -9223372036854775808
+  %result = select i1 %c, i64 %value, i64 0
+  store i64 %result, ptr %retptr
+  ret i32 0
+}
+
+declare void @NRT_decref(ptr)
+declare noalias ptr @NRT_MemInfo_alloc_aligned(i64, i32)
