@@ -1,0 +1,29 @@
+; The function reads a field of its array's MemInfo.
+; Right: the array stays on the heap, since one on the stack has no MemInfo.
+
+define i32 @f(ptr %retptr, ptr %excinfo, i64 %n) {
+entry:
+  %array = call ptr @NRT_MemInfo_alloc_aligned(i64 8, i32 32)
+  %failed = icmp eq ptr %array, null
+  br i1 %failed, label %raise, label %fill
+raise:
+  store ptr @error, ptr %excinfo
+  ret i32 1
+fill:
+  %field = getelementptr i8, ptr %array, i64 24
+  %data = load ptr, ptr %field
+  %odd = or i64 %n, 1
+  %square = mul i64 %odd, %odd
+  store i64 %square, ptr %data
+  %item = load i64, ptr %data
+  %header = getelementptr i8, ptr %array, i64 16
+  %word = load i64, ptr %header
+  call void @NRT_decref(ptr %array)
+  %result = add i64 %item, %word
+  store i64 %result, ptr %retptr
+  ret i32 0
+}
+
+@error = external constant i8
+declare void @NRT_decref(ptr)
+declare noalias ptr @NRT_MemInfo_alloc_aligned(i64, i32)
