@@ -132,6 +132,35 @@ pub fn with_a_slot_for_each_call(text: &str) -> String {
     out
 }
 
+/// Where array code loads the item of `%box` and increfs it, a call now returns that reference.
+pub fn with_items_from_calls(text: &str) -> String {
+    const GETTER: &str =
+        "define linkonce_odr i32 @item(ptr %retptr, ptr %excinfo, ptr %box) noinline {
+        %item = load ptr, ptr %box
+        call void @NRT_incref(ptr %item)
+        store ptr %item, ptr %retptr
+        ret i32 0
+    }";
+    let (mut lines, mut entry) = (Vec::from_iter(text.lines().map(String::from)), 0);
+    for at in 0..lines.len() {
+        if lines[at].trim() == "b0:" {
+            entry = at;
+        }
+        // A load of the data pointer may take two lines between. An item that is replaced has no incref.
+        if let Some(item) = lines[at].trim().strip_suffix(" = load ptr, ptr %box")
+            && let call = format!("@NRT_incref(ptr {item})")
+            && let Some(incref) = (at..lines.len()).take(4).find(|&it| lines[it].ends_with(&call))
+        {
+            lines[at] = format!(
+                "call i32 @item(ptr %item{at}, ptr %excinfo, ptr %box)\n{item} = load ptr, ptr %item{at}"
+            );
+            lines[incref].clear();
+            lines[entry] += &format!("\n%item{at} = alloca ptr");
+        }
+    }
+    lines.join("\n") + "\n" + GETTER
+}
+
 /// A module of written functions.
 pub fn around(body: &str) -> String {
     complete(body, INCREFS[0])
