@@ -105,6 +105,62 @@ pub fn array_module(rng: &mut Rng, reference: Reference, on_error: OnError) -> (
     (complete(&body, INCREFS[rng.usize(..2)]), Code::Arrays)
 }
 
+/// Renames `@f0` and its like as Numba would, so that the passes take them for its functions.
+pub fn with_numbas_symbols(text: &str) -> String {
+    let rename =
+        |text: String, i| text.replace(&format!("@f{i}("), &format!("@_ZN3app2f{i}B2v1E("));
+    let renamed = (0..10).fold(text.to_owned(), rename);
+    assert_ne!(renamed, text);
+    renamed
+}
+
+/// In array code, a function's calls share the slot `%v0`, which is zeroed before each of them.
+pub fn with_a_slot_for_each_call(text: &str) -> String {
+    const TYPE: &str = "[2 x {ptr, ptr, i64}]";
+    let zeroing = format!("store {TYPE} zeroinitializer, ptr %v0");
+    let (mut out, mut calls) = (String::new(), 0);
+    for line in text.lines() {
+        if line.contains(&format!("%v0 = alloca {TYPE}")) {
+            out.extend(
+                (0..=text.matches(&zeroing).count()).map(|i| format!("%slot{i} = alloca {TYPE}\n")),
+            );
+        } else {
+            calls += usize::from(line.contains(&zeroing));
+            out.extend([&line.replace("%v0", &format!("%slot{calls}")), "\n"]);
+        }
+    }
+    out
+}
+
+/// Where array code loads the item of `%box` and increfs it, a call now returns that reference.
+pub fn with_items_from_calls(text: &str) -> String {
+    const GETTER: &str =
+        "define linkonce_odr i32 @item(ptr %retptr, ptr %excinfo, ptr %box) noinline {
+        %item = load ptr, ptr %box
+        call void @NRT_incref(ptr %item)
+        store ptr %item, ptr %retptr
+        ret i32 0
+    }";
+    let (mut lines, mut entry) = (Vec::from_iter(text.lines().map(String::from)), 0);
+    for at in 0..lines.len() {
+        if lines[at].trim() == "b0:" {
+            entry = at;
+        }
+        // A load of the data pointer may take two lines between. An item that is replaced has no incref.
+        if let Some(item) = lines[at].trim().strip_suffix(" = load ptr, ptr %box")
+            && let call = format!("@NRT_incref(ptr {item})")
+            && let Some(incref) = (at..lines.len()).take(4).find(|&it| lines[it].ends_with(&call))
+        {
+            lines[at] = format!(
+                "call i32 @item(ptr %item{at}, ptr %excinfo, ptr %box)\n{item} = load ptr, ptr %item{at}"
+            );
+            lines[incref].clear();
+            lines[entry] += &format!("\n%item{at} = alloca ptr");
+        }
+    }
+    lines.join("\n") + "\n" + GETTER
+}
+
 /// A module of written functions.
 pub fn around(body: &str) -> String {
     complete(body, INCREFS[0])
