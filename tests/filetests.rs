@@ -69,6 +69,8 @@ unsafe fn run_as_numba(module: LLVMModuleRef, options: &Options, last: Stage) ->
     let mut outcomes = Vec::new();
     // SAFETY: the caller's promise. A run on a function deletes no function.
     unsafe {
+        outcomes
+            .push(refprune::prune_module(module, &Options { stage: Stage::Lowered, ..*options }));
         let mut function = LLVMGetFirstFunction(module);
         while !function.is_null() {
             if LLVMIsDeclaration(function) == 0 {
@@ -176,11 +178,10 @@ fn each_case_gives_its_expected_output() {
 #[test]
 fn each_rewrite_changes_its_cases_in_numbas_sequence() {
     let flow = Options::new(Mode::Flow);
-    for pass in "arithmetic identify inline raises recursion recycle reshape restore".split(' ') {
-        let without = Options { skip: Skip::read(pass).0, ..flow };
-        for (path, text) in cases(&format!("numba_{pass}_")) {
-            assert_ne!(in_numba(&text, &flow), in_numba(&text, &without), "{}", path.display());
-        }
+    for (path, text) in cases("numba_") {
+        let name = path.file_name().unwrap().to_string_lossy();
+        let without = Options { skip: Skip::read(name.split('_').nth(1).unwrap()).0, ..flow };
+        assert_ne!(in_numba(&text, &flow), in_numba(&text, &without), "{name}");
     }
 }
 

@@ -5,19 +5,16 @@
 
 use super::recycler::{LARGEST_SPARE, Recycler, field, is_plain_array, parameters, redirect};
 use crate::llvm::Predicate::*;
-use crate::llvm::{Builder, Call, Function, Instruction, Module, Opcode, Value};
+use crate::llvm::{Builder, Call, Function, Instruction, Module, Opcode, Type, Value};
 use crate::numba::layout::{MEMINFO_DESTRUCTOR_ARGUMENT as LINK, MEMINFO_SIZE};
 
-/// `(size, alignment, spare or null, pool)`: does what the allocator of arrays does.
+/// `(size, alignment, spare or null, pool, slack)`: does what the allocator of arrays does, but the
+/// block may be up to `slack` bytes too large.
 const LEASE: &[u8] = b"refprune.lease";
 /// `(meminfo, spare or null, pool)`: does what a decref does.
 const GIVE_BACK: &[u8] = b"refprune.give_back";
 /// `(pool, bytes)`: frees that many bytes, or all that there are.
 const DRAIN: &[u8] = b"refprune.drain";
-
-/// By how many bytes a block may be too large, so that `a[1:]` and `a` can share one. Only an array with
-/// a spare gets such a block: it dies in its function, so nothing sees the size in its `MemInfo`.
-const SLACK: u64 = 32 << 10;
 
 #[derive(Clone, Copy)]
 pub struct Pool {
@@ -34,13 +31,15 @@ impl Pool {
         let (lease, give_back, drain) = (named(LEASE)?, named(GIVE_BACK)?, named(DRAIN)?);
         let recycler = Recycler::of(module)?;
         let [size, _, pointer] = parameters(recycler.take).map(Value::type_of);
-        let fits = lease.extends(recycler.take) && give_back.extends(recycler.retire);
-        (fits && drain.parameters().map(Value::type_of).eq([pointer, size])).then_some(Pool {
-            lease,
-            give_back,
-            drain,
-            recycler,
-        })
+        let takes = |it: Function, like: Function, more: &[Type]| {
+            let expected = like.parameters().map(Value::type_of).chain(more.iter().copied());
+            it.result_type() == like.result_type()
+                && it.parameters().map(Value::type_of).eq(expected)
+        };
+        let fits = takes(lease, recycler.take, &[pointer, size])
+            && takes(give_back, recycler.retire, &[pointer])
+            && takes(drain, recycler.decref, &[size]);
+        fits.then_some(Pool { lease, give_back, drain, recycler })
     }
 
     /// `None` if the module has other uses for their names.
@@ -48,7 +47,7 @@ impl Pool {
         if [LEASE, GIVE_BACK, DRAIN].iter().all(|name| module.named(name).is_none()) {
             let [size, _, pointer] = parameters(recycler.take).map(Value::type_of);
             let pool = Pool {
-                lease: recycler.take.define_like(LEASE, &[pointer]),
+                lease: recycler.take.define_like(LEASE, &[pointer, size]),
                 give_back: recycler.retire.define_like(GIVE_BACK, &[pointer]),
                 drain: recycler.decref.define_like(DRAIN, &[size]),
                 recycler,
@@ -81,10 +80,10 @@ impl Pool {
         let calls = Vec::from_iter(calls.filter(|_| !self.functions().contains(&function)));
         for &call in &calls {
             let Recycler { allocator, decref, take, retire, .. } = self.recycler;
-            let has_spare = || !call.operand(call.argument_count() - 2).is_zero();
+            let has_spare = |at| usize::from(!call.operand(at).is_zero());
             let plain = match call.callee() {
-                callee if callee == *self.lease => [allocator, take][usize::from(has_spare())],
-                callee if callee == *self.give_back => [decref, retire][usize::from(has_spare())],
+                callee if callee == *self.lease => [allocator, take][has_spare(2)],
+                callee if callee == *self.give_back => [decref, retire][has_spare(1)],
                 _ => {
                     call.erase();
                     continue;
@@ -95,13 +94,12 @@ impl Pool {
     }
 
     fn define_lease(self) {
-        let [size, alignment, spare, pool] = parameters(self.lease);
+        let [size, alignment, spare, pool, slack] = parameters(self.lease);
         let [start, small, spared, search, look, found, missed, fresh] =
             [(); 8].map(|()| self.lease.add_block());
         let pointer = pool.type_of();
 
         let code = Builder::at_end(start);
-        let slack = code.select(code.is_zero(spare), code.word(0), code.word(SLACK));
         code.branch(code.compare(LLVMIntULE, size, code.word(LARGEST_SPARE)), small, search);
         let code = Builder::at_end(small);
         code.branch(code.is_zero(spare), fresh, spared);

@@ -29,6 +29,9 @@ use std::collections::BTreeMap;
 
 /// For one function.
 const MOST_SPARES: usize = 16;
+/// By how many bytes a block may be too large for an array that nothing else sees, so that `a[1:]`
+/// and `a` can share one.
+const SLACK: u64 = 32 << 10;
 
 pub struct Recycle;
 
@@ -37,8 +40,8 @@ pub struct Recycle;
 pub struct Recycling {
     pub allocations: Vec<(Call, usize)>,
     decrefs: Vec<(Call, usize)>,
-    /// The allocations and decrefs whose arrays may be large.
-    pooled: Vec<Call>,
+    /// The allocations and decrefs whose arrays may be large, each with its slack.
+    pooled: Vec<(Call, u64)>,
     /// The other calls that may take memory, and so must not find any held back.
     rivals: Vec<Call>,
     exits: Vec<crate::llvm::Block>,
@@ -75,7 +78,7 @@ impl Rewrite for Recycle {
             if !refop.is_decref || !repeats(frequencies, refop.block) {
                 continue;
             }
-            found.pooled.extend((reach[refop.value] & large != 0).then_some(call));
+            found.pooled.extend((reach[refop.value] & large != 0).then_some((call, 0)));
             let origins = reach[refop.value] & dying;
             if origins != 0 {
                 let spare = escape::ranks(origins).next().expect("it has an origin");
@@ -88,22 +91,13 @@ impl Rewrite for Recycle {
         }
         found.decrefs.retain(|decref| found.allocations.iter().any(|taker| taker.1 == decref.1));
         if !found.pooled.is_empty() {
-            let takers = arrays.iter().filter(|&&at| may_be_large(at));
-            found.pooled.extend(takers.map(|&at| read.allocations[at].call));
-            let own = FxHashSet::from_iter(arrays.iter().map(|&at| read.allocations[at].call));
-            let refops = Refops::new(reading.function);
-            let is_rival = |&call: &Call| {
-                !own.contains(&call)
-                    && refops.named_by(call).is_none()
-                    && reading.takes_memory(call)
-            };
-            found.rivals.extend(
-                reading
-                    .function
-                    .calls()
-                    .filter(is_rival)
-                    .filter(|&it| !reading.frequency(it).is_cold),
-            );
+            for (rank, &at) in arrays.iter().enumerate().filter(|it| may_be_large(*it.1)) {
+                let is_unseen =
+                    rank < ranked.len() && fates[2 * rank..][..2].iter().all(stays_unseen);
+                found.pooled.push((read.allocations[at].call, if is_unseen { SLACK } else { 0 }));
+            }
+            found.rivals =
+                rivals(reading, arrays.iter().map(|&at| read.allocations[at].call).collect());
         }
         found
             .exits
@@ -132,31 +126,31 @@ impl Rewrite for Recycle {
             .first()
             .and_then(|_| Some((Pool::define(function.module(), recycler)?, new_slot())));
 
-        // For each call, its spare and whether it uses the pool.
+        // For each call, its spare and, if it uses the pool, its slack.
         let (mut spares, mut served) = (BTreeMap::new(), FxHashMap::default());
         for (call, spare) in found.allocations.into_iter().chain(found.decrefs) {
             served.insert(call, (*spares.entry(spare).or_insert_with(new_slot), None));
         }
-        found
-            .pooled
-            .into_iter()
-            .for_each(|call| served.entry(call).or_insert((null, None)).1 = pool);
+        for (call, slack) in found.pooled.into_iter().filter(|_| pool.is_some()) {
+            served.entry(call).or_insert((null, None)).1 = Some(slack);
+        }
         for call in Vec::from_iter(function.calls().filter(|it| !it.traits().any(Traits::BUNDLES)))
         {
-            let Some(&(spare, pool)) = served.get(&call) else { continue };
-            let choices = match call.direct_callee() {
-                Some(callee) if callee == recycler.allocator => {
-                    (recycler.take, pool.map(|it| it.0.lease))
-                }
-                Some(callee) if callee == recycler.decref => {
-                    (recycler.retire, pool.map(|it| it.0.give_back))
-                }
+            let Some(&(spare, slack)) = served.get(&call) else { continue };
+            let allocates = match call.direct_callee() {
+                Some(callee) if callee == recycler.allocator => true,
+                Some(callee) if callee == recycler.decref => false,
                 _ => continue,
             };
-            if pool.is_some() || spare != null {
-                let arguments = call.arguments().chain([spare]).chain(pool.map(|it| it.1));
-                redirect(call, choices.1.unwrap_or(choices.0), arguments.collect());
-            }
+            let (callee, more) = match (pool.zip(slack), allocates) {
+                (Some(((pool, slot), slack)), true) => {
+                    (pool.lease, vec![slot, call.operand(0).type_of().constant(slack)])
+                }
+                (Some(((pool, slot), _)), false) => (pool.give_back, vec![slot]),
+                (None, true) => (recycler.take, vec![]),
+                (None, false) => (recycler.retire, vec![]),
+            };
+            redirect(call, callee, call.arguments().chain([spare]).chain(more).collect());
         }
         let ends = Vec::from_iter(found.exits.into_iter().map(|it| it.end()));
         for &end in &ends {
@@ -198,6 +192,17 @@ impl Rewrite for Restore {
         }
         Changed::Instructions
     }
+}
+
+fn rivals(reading: &Reading, own: FxHashSet<Call>) -> Vec<Call> {
+    let refops = Refops::new(reading.function);
+    let others =
+        reading.function.calls().filter(|&it| !own.contains(&it) && refops.named_by(it).is_none());
+    others.filter(|&it| reading.takes_memory(it) && !reading.frequency(it).is_cold).collect()
+}
+
+fn stays_unseen(part: &Fate) -> bool {
+    !part.stored && !part.escapes && part.returned.is_empty()
 }
 
 fn repeats(frequencies: &Frequencies, block: Block) -> bool {

@@ -36,23 +36,18 @@ struct Index {
 
 impl Rewrite for Expressions {
     const NAME: &str = "expressions";
-    /// How many instructions may be added.
-    type Found = usize;
+    type Found = ();
 
-    fn find(reading: &Reading, limits: &Limits) -> Result<usize, Reason> {
+    fn find(reading: &Reading, _: &Limits) -> Result<(), Reason> {
         let tests = |block: Block| length_tested_by(block.terminator()).is_some();
-        Reason::NothingToDo.unless(reading.function.blocks().any(tests)).and(Ok(limits.growth))
+        Reason::NothingToDo.unless(reading.function.blocks().any(tests))
     }
 
-    fn edit(function: Function, mut growth: usize) -> Changed {
+    fn edit(function: Function, (): ()) -> Changed {
         // Equal lengths become one value.
         function.optimise(&format!("sroa,early-cse,{}", nests::PREPARE));
         for (nest, inner, indices) in find_nests(function) {
-            let size = (1 + FEW_OPERANDS) * nest.instructions().count();
-            if let Some(left) = growth.checked_sub(size) {
-                growth = left;
-                version(&nest, inner, indices);
-            }
+            version(&nest, inner, indices);
         }
         Changed::Blocks
     }

@@ -17,7 +17,7 @@ use crate::numba::allocators::SCRATCH;
 use crate::pass::{Limits, Needs, Rewrite};
 use crate::read::Reading;
 use crate::read::nests::{self, MOST_BLOCKS};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::iter::successors;
 
 /// An address that takes more steps to compute is not compared.
@@ -62,30 +62,20 @@ impl Rewrite for Slices {
     const NAME: &str = "slices";
     // Nothing but its look shows that the code behind the fork only makes a scratch copy.
     const NEEDS: Needs = Needs::KnownNumba;
-    /// How many instructions may be added.
-    type Found = usize;
+    type Found = ();
 
-    fn find(reading: &Reading, limits: &Limits) -> Result<usize, Reason> {
-        Reason::NothingToDo
-            .unless(reading.survey().runtime_calls.iter().any(is_scratch))
-            .and(Ok(limits.growth))
+    fn find(reading: &Reading, _: &Limits) -> Result<(), Reason> {
+        Reason::NothingToDo.unless(reading.survey().runtime_calls.iter().any(is_scratch))
     }
 
-    fn edit(function: Function, mut growth: usize) -> Changed {
+    fn edit(function: Function, (): ()) -> Changed {
         function.optimise(&format!("sroa,instsimplify,{}", nests::PREPARE));
         let loops = Loops::new(function);
         let found: Vec<_> =
             function.calls().filter(is_scratch).filter_map(|it| assignment(it, &loops)).collect();
         drop(loops);
-        for it in found {
-            let Some(left) =
-                growth.checked_sub((2 + it.axes.len()) * it.nest.instructions().count())
-            else {
-                break;
-            };
-            growth = left;
-            it.rewrite();
-        }
+        let mut nests = FxHashSet::default();
+        found.into_iter().filter(|it| nests.insert(it.nest.entry)).for_each(Assignment::rewrite);
         Changed::Blocks
     }
 }
@@ -93,6 +83,7 @@ impl Rewrite for Slices {
 fn assignment(scratch: Call, loops: &Loops) -> Option<Assignment> {
     let [from] = Vec::from_iter(scratch.block().predecessors().take(2))[..] else { return None };
     let fork = from.terminator().of_kind(Opcode::Br).filter(|_| from.successors().len() == 2)?;
+    from.successors().next().filter(|&it| it == scratch.block())?;
     let overlaps = *fork.operand(0).as_instruction().filter(|it| it.block() == from)?;
     // The loops ask again at each item.
     let depth = loops.around(from).count();

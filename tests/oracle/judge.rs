@@ -20,10 +20,11 @@ pub enum Step {
 impl Step {
     pub const WHOLE: Step = Step::PruneModule(Stage::Whole);
 
-    /// Numba's three runs of us, with its `-O3` before the last.
+    /// Numba's four runs of us, with its `-O3` before the last.
     pub fn as_in_numba() -> Vec<Step> {
-        let [linked, optimised] = [Stage::Linked, Stage::Optimised].map(Step::PruneModule);
-        vec![Step::PruneFunctions, linked, Step::Optimise("default<O3>".into()), optimised]
+        let [lowered, linked, optimised] =
+            [Stage::Lowered, Stage::Linked, Stage::Optimised].map(Step::PruneModule);
+        vec![lowered, Step::PruneFunctions, linked, Step::Optimise("default<O3>".into()), optimised]
     }
 
     pub fn prunes_module(&self) -> bool {

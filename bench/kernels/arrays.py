@@ -1,0 +1,37 @@
+"""Array expressions and reductions, in the layouts that a fast version of their loops does not serve."""
+
+import numpy as np
+
+from support.kernels import add, floats
+
+SHAPES = {
+    "dense": lambda: (floats(128, 128), floats(128, 128, seed=1)),
+    "thin": lambda: (floats(5000, 3), floats(5000, 3, seed=1)),
+    "column": lambda: (floats(128, 128), floats(128, 1, seed=1)),
+    "strided": lambda: (floats(128, 256)[:, ::2], floats(128, 256, seed=1)[:, ::-2]),
+    "crossed": lambda: (floats(128, 128).T, floats(128, 128, seed=1)),
+}
+
+
+def product(a, b):
+    return a * b + 1
+
+
+def in_place(a, b):
+    a += b
+    a -= b
+    return a
+
+
+def assigned(a, b):
+    a[1:, :] = b[1:, :]
+    return a
+
+
+def extremes(a, b):
+    return a.max() - b.min() + np.argmax(a)
+
+
+for function in (product, in_place, assigned, extremes):
+    for layout, arguments in SHAPES.items():
+        add(f"arrays.{function.__name__}.{layout}", function, arguments, False)

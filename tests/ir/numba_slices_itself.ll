@@ -1,0 +1,65 @@
+; `a[:3] = a[s]` as Numba lowers it, where the source has one item or three, and may be shifted.
+; Right: nothing is copied if the two are one view, and the result is the same in every case.
+
+define i32 @_ZN3app1fB2v1E(ptr %retptr, ptr %excinfo, i1 %single, i64 %n, i1 %sparse) {
+entry:
+  %a = alloca i64
+  store i64 578437695752307201, ptr %a
+  %length = select i1 %single, i64 1, i64 3
+  %stride = select i1 %sparse, i64 2, i64 1
+  %shift = and i64 %n, 1
+  %source = getelementptr i8, ptr %a, i64 %shift
+  %end = getelementptr i8, ptr %a, i64 3
+  %overlaps = icmp ult ptr %source, %end
+  br i1 %overlaps, label %scratch, label %before
+scratch:
+  %copy = call ptr @NRT_Allocate(i64 3)
+  br label %save
+save:
+  %i = phi i64 [ 0, %scratch ], [ %i.next, %save ]
+  %saved.at = mul i64 %stride, %i
+  %saved.from = getelementptr i8, ptr %source, i64 %saved.at
+  %saved = load i8, ptr %saved.from
+  %saved.to = getelementptr i8, ptr %copy, i64 %i
+  store i8 %saved, ptr %saved.to
+  %i.next = add i64 %i, 1
+  %unsaved = icmp slt i64 %i.next, %length
+  br i1 %unsaved, label %save, label %before
+before:
+  %data = phi ptr [ %copy, %save ], [ %source, %entry ]
+  br label %header
+header:
+  %j = phi i64 [ 0, %before ], [ %next, %item ]
+  %over = icmp sge i64 %j, 3
+  br i1 %over, label %after, label %body
+body:
+  %last = sub i64 %length, 1
+  %k = call i64 @llvm.umin.i64(i64 %j, i64 %last)
+  br i1 %overlaps, label %in.copy, label %in.place
+in.copy:
+  %copied = getelementptr i8, ptr %data, i64 %k
+  br label %item
+in.place:
+  %offset = mul i64 %stride, %k
+  %placed = getelementptr i8, ptr %source, i64 %offset
+  br label %item
+item:
+  %from = phi ptr [ %copied, %in.copy ], [ %placed, %in.place ]
+  %x = load i8, ptr %from
+  %to = getelementptr i8, ptr %a, i64 %j
+  store i8 %x, ptr %to
+  %next = add nsw i64 %j, 1
+  br label %header
+after:
+  br i1 %overlaps, label %free, label %done
+free:
+  call void @NRT_Free(ptr %data)
+  br label %done
+done:
+  %all = load i64, ptr %a
+  store i64 %all, ptr %retptr
+  ret i32 0
+}
+
+declare ptr @NRT_Allocate(i64)
+declare void @NRT_Free(ptr)
