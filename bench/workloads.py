@@ -1,13 +1,17 @@
-"""Run four groups of programs on each side, and compare them in a table for each group.
+"""Run six groups of programs on each side, and compare them in a table for each group.
 
-ordinary   Written with no thought for reference counts. They run on one thread.
-unseen     More of those, from other fields. The pass is not tuned on them.
-workloads  Chosen for their refops.
-libraries  Short drivers of libraries from PyPI.
+ordinary       Written with no thought for reference counts.
+unseen         More of those, from other fields. The pass is not tuned on them.
+arrays         Written with array expressions, slices and reductions.
+unseen_arrays  More of those, from other fields. The pass is not tuned on them.
+workloads      Chosen for their refops.
+libraries      Short drivers of libraries from PyPI.
+
+The first four groups run on one thread.
 
 The sides are PyPI's wheel (`stock`), our modes, and the `floor`, where both refops are empty and
 inlined. Nothing is freed there, so a workload that allocates much can beat its floor, and the first
-two groups, which allocate all the time, have none. `cxx` is the C++ pass on our LLVM. PyPI's LLVM
+four groups, which allocate all the time, have none. `cxx` is the C++ pass on our LLVM. PyPI's LLVM
 has assertions and other build flags, so `cxx` is the side against which compile time shows the pass
 alone. A side such as `flow-lend` or `flow-inline-lend` leaves those passes out, by REFPRUNE_SKIP,
 to show what they earn. Every process has an empty Numba cache of its own.
@@ -41,7 +45,8 @@ from support.sides import BENCH, BUILD, MODES, ROOT, Side
 from support.worker import Worker, WorkerError
 
 ORDINARY = ("ordinary", "unseen")
-GROUPS = (*ORDINARY, "workloads", "libraries")
+NATURAL = (*ORDINARY, "arrays", "unseen_arrays")
+GROUPS = (*NATURAL, "workloads", "libraries")
 PATHS = {
     path.stem.removesuffix("_driver"): path
     for group in GROUPS
@@ -56,7 +61,7 @@ SAVED = BUILD / "workloads.pickle"
 
 def start(stack: ExitStack, path: Path, side: str, kind: str) -> Worker:
     extra = [fetch.libraries()] if path.parent.name == "libraries" else []
-    threads = {"NUMBA_NUM_THREADS": "1"} if path.parent.name in ORDINARY else {}
+    threads = {"NUMBA_NUM_THREADS": "1"} if path.parent.name in NATURAL else {}
     worker = stack.enter_context(Worker(Side(side), "support.probe:Probe", *extra, **threads))
     worker.call("prepare", "floor" if side == "floor" else kind)
     return worker
@@ -65,7 +70,7 @@ def start(stack: ExitStack, path: Path, side: str, kind: str) -> Worker:
 def measure(path: Path, sides: list[str], columns: set[str], repeat: int) -> Sides:
     cores = sorted(os.sched_getaffinity(0))
     counted = [side for side in sides if side != "floor"]
-    if path.parent.name in ORDINARY:
+    if path.parent.name in NATURAL:
         sides = counted
     with ExitStack() as stack:
         counters, timers = [], []
@@ -158,9 +163,9 @@ def parse_arguments() -> argparse.Namespace:
     if options.sides == ["floor"] and (options.sites or "time" not in options.columns):
         parser.error("the floor has only the column time")
     if options.sides == ["floor"]:
-        options.names = [name for name in options.names if PATHS[name].parent.name not in ORDINARY]
+        options.names = [name for name in options.names if PATHS[name].parent.name not in NATURAL]
         if not options.names:
-            parser.error("ordinary programs have no floor")
+            parser.error("ordinary and array programs have no floor")
     if options.saved and not SAVED.is_file():
         parser.error("--saved needs an earlier run")
     return options

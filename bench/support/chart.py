@@ -13,7 +13,12 @@ BARS = {
     "flow": ("refprune", "#d9531e"),
     "floor": ("floor: no reference counting, nothing freed", "#3d6f9e"),
 }
-TITLES = {"ordinary": "Ordinary programs", "unseen": "More, kept apart from tuning"}
+TITLES = {
+    "ordinary": "Ordinary programs",
+    "unseen": "More, kept apart from tuning",
+    "arrays": "Array programs",
+    "unseen_arrays": "More array programs, kept apart from tuning",
+}
 
 
 def share(sides: Sides, side: str) -> float:
