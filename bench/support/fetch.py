@@ -48,16 +48,24 @@ def cxx_if_among(sides: Collection[str]) -> None:
     stamp.write_text(inputs)
 
 
-def libraries() -> Path:
-    """The folder of pinned libraries, which every side has on its path."""
-    requirements, folder = BENCH / "libraries/requirements.txt", BUILD / "libraries"
+def pinned_packages(requirements: Path, folder: Path) -> Path:
+    """`folder`, once it holds just the packages that `requirements` lists."""
     stamp, inputs = folder / "installed.stamp", sys.version + requirements.read_text()
     if not shell.holds(stamp, inputs):
-        shell.say("Installing the libraries into build/libraries")
+        shell.say(f"Installing {requirements.relative_to(ROOT)} into {folder.relative_to(ROOT)}")
         shutil.rmtree(folder, ignore_errors=True)
         pip("install", "--no-deps", "--target", folder, "-r", requirements)
         stamp.write_text(inputs)
     return folder
+
+
+def libraries() -> Path:
+    """The folder of pinned libraries, which every side has on its path."""
+    return pinned_packages(BENCH / "libraries/requirements.txt", BUILD / "libraries")
+
+
+def pythran() -> Path:
+    return pinned_packages(BENCH / "pythran-requirements.txt", BUILD / "pythran")
 
 
 def library_source(name: str) -> Path:
