@@ -5,7 +5,7 @@ import pytest
 # These write to build/ and dist/, or read what another writes there.
 BUILDING = ("test_packaging", "test_scripts", "test_wheel")
 # These take long to make, so the tests that share one stay together.
-FIXTURES = ("judged", "session")
+FIXTURES = ("judged", "session", "stock_arrays")
 # xdist deals out the groups, and then the other tests in order. Quick ones should come last.
 SLOW = ("test_programs", "test_fuzz", "test_profile", "test_caches", "test_unknown_numba")
 
