@@ -21,4 +21,4 @@ def make():
     rng = np.random.default_rng(13)
     noise = rng.normal(size=(16, 1024)) + 1j * rng.normal(size=(16, 1024))
     source = np.outer(np.exp(0.4j * np.pi * np.arange(16)), np.exp(0.3j * np.arange(1024)))
-    return scan, (source + noise, np.linspace(-1.2, 1.2, 241))
+    return scan, (source + noise, np.linspace(-1.2, 1.2, 481))
