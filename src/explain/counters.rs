@@ -20,20 +20,22 @@ static EXPORTED: Lazy<Mutex<FxHashSet<Vec<u8>>>> = Lazy::new(Mutex::default);
 pub fn insert(module: Module) {
     let mut reasons = tally::take_reasons();
     let mut exported = EXPORTED.lock().unwrap_or_else(PoisonError::into_inner);
-    // A pool would hide a large array's allocation, which still has a cost.
-    Pool::of(module).inspect(|pool| module.definitions().for_each(|it| pool.remove_from(it)));
-    let recycler = Recycler::of(module);
-    let is_runtime = |function: &llvm::Function| {
-        numba::helper(function.name()).is_some()
-            || recycler.is_some_and(|it| it.functions().contains(function))
-    };
+    let (recycler, pool) = (Recycler::of(module), Pool::of(module));
+    let ours = Vec::from_iter(
+        recycler.map(Recycler::functions).into_iter().chain(pool.map(Pool::functions)).flatten(),
+    );
+    let calls_ours = |call: &Call| call.direct_callee().is_some_and(|it| ours.contains(&it));
+    let nested = Vec::from_iter(ours.iter().flat_map(|it| it.calls()).filter(calls_ours));
+    nested.into_iter().for_each(|call| _ = call.inline());
+    let last = [recycler.map(|it| it.discard), pool.map(|it| it.drain)];
+    let is_runtime = |it: &llvm::Function| numba::helper(it.name()).is_some() || ours.contains(it);
     for function in module.definitions().filter(|it| !is_runtime(it)) {
         let symbol = String::from_utf8_lossy(function.name());
         let whys = reasons.remove(&*symbol).unwrap_or_default();
-        match recycler {
-            Some(recycler) => count_in(function, inline_recycler(function, recycler, whys)),
-            None => count_in(function, whys),
-        }
+        count_in(
+            function,
+            if ours.is_empty() { whys } else { inline_recycler(function, &ours, last, whys) },
+        );
         // A call binds to the first body that was loaded under its callee's name. Counted copies
         // get names of their own, so that they bind among themselves as plain ones do.
         if function.is_exported() {
@@ -45,16 +47,21 @@ pub fn insert(module: Module) {
 }
 
 /// Brings the recycler's own allocations and decrefs into view. `whys` is for the sites as they were
-/// before recycling, and the result for those that the function has now.
-fn inline_recycler(function: llvm::Function, recycler: Recycler, whys: Vec<Why>) -> Vec<Why> {
+/// before recycling, and the result for those that the function has now. Only the `last` of
+/// `ours` stand for no earlier site.
+fn inline_recycler(
+    function: llvm::Function,
+    ours: &[llvm::Function],
+    last: [Option<llvm::Function>; 2],
+    whys: Vec<Why>,
+) -> Vec<Why> {
     let plain: FxHashSet<Call> = sites(function).into_iter().map(|site| site.0).collect();
-    let recycling: FxHashMap<Call, llvm::Function> = recycler.calls_in(function).collect();
     let (mut whys, mut now) = (whys.into_iter(), Vec::new());
     let mut next = || whys.next().unwrap_or_else(words::not_pruned);
     for call in function.calls().collect::<Vec<_>>() {
-        match recycling.get(&call) {
-            Some(&callee) => {
-                let why = if callee == recycler.discard { words::last_spare() } else { next() };
+        match call.direct_callee().filter(|it| ours.contains(it)) {
+            Some(callee) => {
+                let why = if last.contains(&Some(callee)) { words::last_spare() } else { next() };
                 now.extend(std::iter::repeat_n(why, sites(callee).len()));
                 call.inline();
             }

@@ -151,7 +151,7 @@ pub fn fallback() -> Why {
 
 /// For an allocation that the pass `recycle` sends through a spare.
 pub fn recycled(why: Why) -> Why {
-    let reuse = "the loop uses its memory again if the size is the same, and at most 8 KiB";
+    let reuse = "the loop uses its memory again if the size is the same";
     Why { reason: format!("{}; {reuse}", why.reason), ..why }
 }
 

@@ -20,7 +20,7 @@ const DRAIN: &[u8] = b"refprune.drain";
 pub struct Pool {
     pub lease: Function,
     pub give_back: Function,
-    drain: Function,
+    pub drain: Function,
     recycler: Recycler,
 }
 

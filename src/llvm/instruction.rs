@@ -69,7 +69,9 @@ opcodes! {
     Mul = LLVMMul, Shl = LLVMShl, AShr = LLVMAShr, SExt = LLVMSExt,
     SDiv = LLVMSDiv, SRem = LLVMSRem, URem = LLVMURem, Trunc = LLVMTrunc, FCmp = LLVMFCmp,
     FDiv = LLVMFDiv, FAdd = LLVMFAdd, FSub = LLVMFSub, FMul = LLVMFMul, UDiv = LLVMUDiv,
-    SiToFp = LLVMSIToFP,
+    SiToFp = LLVMSIToFP, UiToFp = LLVMUIToFP, LShr = LLVMLShr, ZExt = LLVMZExt, FNeg = LLVMFNeg,
+    FRem = LLVMFRem, FpTrunc = LLVMFPTrunc, FpExt = LLVMFPExt, ExtractElement = LLVMExtractElement,
+    InsertElement = LLVMInsertElement, ShuffleVector = LLVMShuffleVector,
 }
 
 impl Value {

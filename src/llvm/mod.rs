@@ -53,9 +53,11 @@ macro_rules! kind_of {
 }
 use kind_of;
 
-/// Defines methods that the C++ beside this file implements. Each takes any value of its types.
+/// Defines methods that the C++ beside this file or LLVM's C API implements. Those in this
+/// folder take any value of their types. A rewrite may define its own, for the values that it matches.
 macro_rules! shim {
     ($of:ty: $($(#[$doc:meta])* fn $name:ident($($argument:ident: $kind:ty),*) $(-> $result:ty)? = $c:ident;)*) => {
+        #[allow(unsafe_code)]
         impl $of {$(
             $(#[$doc])*
             pub fn $name(self, $($argument: $kind),*) $(-> $result)? {
@@ -67,7 +69,7 @@ macro_rules! shim {
         )*}
     };
 }
-use shim;
+pub(crate) use shim;
 
 /// Takes over a string that LLVM allocated.
 ///
