@@ -7,6 +7,7 @@ from support.kernels import add, floats
 SHAPES = {
     "dense": lambda: (floats(128, 128), floats(128, 128, seed=1)),
     "thin": lambda: (floats(5000, 3), floats(5000, 3, seed=1)),
+    "single": lambda: (floats(16000, 1), floats(16000, 1, seed=1)),
     "column": lambda: (floats(128, 128), floats(128, 1, seed=1)),
     "strided": lambda: (floats(128, 256)[:, ::2], floats(128, 256, seed=1)[:, ::-2]),
     "crossed": lambda: (floats(128, 128).T, floats(128, 128, seed=1)),
@@ -23,6 +24,15 @@ def in_place(a, b):
     return a
 
 
+def descend(a, b):
+    a -= 0.1 * b
+    return a
+
+
+def into(a, b, out):
+    return np.multiply(a, b, out)
+
+
 def assigned(a, b):
     a[1:, :] = b[1:, :]
     return a
@@ -32,6 +42,9 @@ def extremes(a, b):
     return a.max() - b.min() + np.argmax(a)
 
 
-for function in (product, in_place, assigned, extremes):
+for function in (product, in_place, descend, assigned, extremes):
     for layout, arguments in SHAPES.items():
         add(f"arrays.{function.__name__}.{layout}", function, arguments, False)
+
+for layout, arguments in SHAPES.items():
+    add(f"arrays.into.{layout}", into, lambda make=arguments: (*make(), make()[0]), False)

@@ -1,7 +1,7 @@
 //! The functions through which a loop uses its large arrays again, so that it pays for their pages once.
 //!
 //! A *pool* is a stack slot with a chain of dead arrays, linked through the argument of the destructor
-//! that they lack. It gives back as many bytes as are allocated beside it, so it adds nothing to the peak.
+//! that they lack. It gives back as many bytes as are allocated beside it, so the bytes allocated never exceed stock's peak.
 
 use super::recycler::{LARGEST_SPARE, Recycler, field, is_plain_array, parameters, redirect};
 use crate::llvm::Predicate::*;
@@ -15,6 +15,10 @@ const LEASE: &[u8] = b"refprune.lease";
 const GIVE_BACK: &[u8] = b"refprune.give_back";
 /// `(pool, bytes)`: frees that many bytes, or all that there are.
 const DRAIN: &[u8] = b"refprune.drain";
+
+/// In bytes. glibc never keeps a larger block either. Holding one would raise the peak much, while
+/// another array's pages are first touched.
+const LARGEST: u64 = 32 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Pool {
@@ -144,7 +148,8 @@ impl Pool {
         let code = Builder::at_end(small);
         code.branch(code.is_zero(spare), release, spared);
         let code = Builder::at_end(large);
-        code.branch(is_plain_array(&code, meminfo), keep, release);
+        let fits = code.compare(LLVMIntULE, size, code.word(LARGEST));
+        code.branch(code.and(fits, is_plain_array(&code, meminfo)), keep, release);
         let code = Builder::at_end(keep);
         code.store(code.load(pool.type_of(), pool), link(&code, meminfo));
         code.store(meminfo, pool);

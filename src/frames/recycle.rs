@@ -17,7 +17,7 @@ use super::model::{Fate, Kind, Part, Size, Uses};
 use super::placement::{Origins, origin};
 use super::pool::Pool;
 use super::recycler::{LARGEST_SPARE, Recycler, redirect};
-use crate::llvm::{Builder, Call, Function, Opcode, Traits};
+use crate::llvm::{Builder, Call, Function, Instruction, Opcode, Traits};
 use crate::model::frequency::Frequencies;
 use crate::model::{Block, Budget, Changed, Reason};
 use crate::numba::calls::has_convention;
@@ -42,8 +42,8 @@ pub struct Recycling {
     decrefs: Vec<(Call, usize)>,
     /// The allocations and decrefs whose arrays may be large, each with its slack.
     pooled: Vec<(Call, u64)>,
-    /// The other calls that may take memory, and so must not find any held back.
-    rivals: Vec<Call>,
+    /// Where other code may take memory, and so must not find any held back.
+    rivals: Vec<Instruction>,
     exits: Vec<crate::llvm::Block>,
 }
 
@@ -159,8 +159,7 @@ impl Rewrite for Recycle {
                 .for_each(|&slot| _ = Builder::before(end).call(recycler.discard, &[slot]));
         }
         let Some((pool, slot)) = pool else { return Changed::Instructions };
-        let rivals = found.rivals.into_iter().map(|it| *it);
-        rivals.chain(ends).for_each(|position| pool.drain_before(position, slot));
+        found.rivals.into_iter().chain(ends).for_each(|position| pool.drain_before(position, slot));
         Changed::Blocks
     }
 }
@@ -194,11 +193,19 @@ impl Rewrite for Restore {
     }
 }
 
-fn rivals(reading: &Reading, own: FxHashSet<Call>) -> Vec<Call> {
-    let refops = Refops::new(reading.function);
+/// The other calls that may allocate, and the ends of the outermost loops.
+fn rivals(reading: &Reading, own: FxHashSet<Call>) -> Vec<Instruction> {
+    let (refops, (frequencies, cfg)) = (Refops::new(reading.function), reading.frequencies());
     let others =
         reading.function.calls().filter(|&it| !own.contains(&it) && refops.named_by(it).is_none());
-    others.filter(|&it| reading.takes_memory(it) && !reading.frequency(it).is_cold).collect()
+    let calls = others.filter(|&it| reading.takes_memory(it)).map(|it| *it);
+    let frequency = |block| frequencies[cfg.ids[&block]];
+    let is_in_loop = |block| frequency(block).depth > 0;
+    let after = reading
+        .function
+        .blocks()
+        .filter(|&it| !is_in_loop(it) && it.predecessors().any(is_in_loop));
+    calls.chain(after.map(|it| it.start())).filter(|it| !frequency(it.block()).is_cold).collect()
 }
 
 fn stays_unseen(part: &Fate) -> bool {

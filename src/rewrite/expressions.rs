@@ -30,8 +30,8 @@ struct Index {
     phi: Phi,
     counter: Value,
     length: Value,
-    /// The loop runs up to that very length, so the index is the loop's own either way.
-    is_own: bool,
+    /// How many turns the loop makes. If that is the `length`, the index is the loop's either way.
+    turns: Value,
 }
 
 impl Rewrite for Expressions {
@@ -89,7 +89,7 @@ fn index(phi: Phi, loops: &Loops) -> Option<(Index, Block)> {
     let ((taken, counter), (test, kept)) = [(a, b), (b, a)].into_iter().find(is_test)?;
     let length = length_tested_by(test.terminator())?;
     (test.successors().next() == Some(taken) && taken.predecessors().eq([test])).then_some(())?;
-    let is_own = bound(counter, loops)? == length;
+    let turns = bound(counter, loops)?;
 
     // If the test always fails, the phis behind it pass on nothing but 0.
     let (mut pending, mut web) = (vec![kept], FxHashSet::from_iter([**phi]));
@@ -109,7 +109,7 @@ fn index(phi: Phi, loops: &Loops) -> Option<(Index, Block)> {
     let is_inside = |it: &Value| {
         it.as_instruction().is_some_and(|it| loops.around(it.block()).any(|it| Some(it) == header))
     };
-    web.iter().all(is_inside).then_some((Index { phi, counter, length, is_own }, header?))
+    web.iter().all(is_inside).then_some((Index { phi, counter, length, turns }, header?))
 }
 
 /// The `n` of a counter that goes through `range(n)`.
@@ -124,9 +124,14 @@ fn bound(counter: Value, loops: &Loops) -> Option<Value> {
 fn version(nest: &Loop, inner: Block, indices: Vec<Index>) {
     let before = Builder::before(nest.entry);
     let (mut tests, mut choices) = (Vec::<(Value, Value)>::new(), Vec::new());
-    let (mut has_outer_axis, has_own) = (false, indices.iter().any(|it| it.is_own));
-    for Index { phi, counter, length, is_own } in indices {
-        if is_own {
+    let mut outer_tests = Vec::new();
+    let is_inner = |counter: Value| counter.as_instruction().is_some_and(|it| it.block() == inner);
+    let has_outer_axis = indices.iter().any(|it| !is_inner(it.counter));
+    let innermost = || indices.iter().filter(|it| is_inner(it.counter));
+    let is_in_place = innermost().any(|it| it.turns == it.length);
+    let row = innermost().next().map(|it| it.turns).filter(|&it| nest.is_fixed(it));
+    for Index { phi, counter, length, turns } in indices {
+        if turns == length {
             phi.replace_uses(counter);
             phi.erase();
             continue;
@@ -139,11 +144,11 @@ fn version(nest: &Loop, inner: Block, indices: Vec<Index>) {
             Builder::before(phi.block().start()).select(is_full, counter, counter.type_of().null());
         phi.replace_uses(choice);
         phi.erase();
-        if counter.as_instruction().is_some_and(|it| it.block() == inner) {
+        if is_inner(counter) {
             tests.extend(known.is_none().then_some((length, is_full)));
             choices.push((choice, is_full));
         } else {
-            has_outer_axis = true;
+            outer_tests.push([is_full, before.truth(true)]);
             fold_into_strides(choice);
         }
     }
@@ -160,10 +165,20 @@ fn version(nest: &Loop, inner: Block, indices: Vec<Index>) {
         let full = tests.iter().map(|&(_, test)| [test, before.truth(Some(test) != broadcast)]);
         nests::add_version(nest, full.chain(dense).collect(), Vec::new());
     };
+    // The loop around an axis of one item can be vectorised instead.
+    if let Some(length) = row.filter(|_| has_outer_axis && (is_in_place || tests.len() == 1)) {
+        let lengths = tests.iter().map(|it| it.0).chain([length]);
+        let known = tests.iter().map(|it| [it.1, before.truth(false)]).collect();
+        nests::add_version(
+            nest,
+            lengths.map(|it| [it, it.type_of().constant(1)]).chain(outer_tests).collect(),
+            known,
+        );
+    }
     if !tests.is_empty() || !strides.is_empty() {
         add_version(None);
     }
-    let is_few = (2..=FEW_OPERANDS).contains(&(tests.len() + usize::from(has_own)));
+    let is_few = (2..=FEW_OPERANDS).contains(&(tests.len() + usize::from(is_in_place)));
     if is_few && (has_outer_axis || strides.is_empty()) {
         tests.iter().for_each(|&(_, test)| add_version(Some(test)));
     }

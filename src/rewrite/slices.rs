@@ -23,6 +23,9 @@ use std::iter::successors;
 /// An address that takes more steps to compute is not compared.
 const MOST_STEPS: usize = 128;
 
+/// A shorter row is not worth the tests that a vectorised loop starts with.
+const SHORTEST_ROW: u64 = 8;
+
 pub struct Slices;
 
 struct Assignment {
@@ -256,15 +259,22 @@ impl Assignment {
             inner.counters.iter().any(|it| it.0 == index) || clamps.iter().any(|it| it[0] == index)
         };
         let dense = nests::strides(&self.nest, is_inner).into_iter().map(|it| [it.stride, it.item]);
-        let tests = [[self.overlaps, code.truth(false)], [inner.is_full(&code), code.truth(true)]];
+        let is_long =
+            code.compare(Predicate::LLVMIntUGE, inner.count(&code), code.word(SHORTEST_ROW));
+        let pays = code.and(is_long, inner.is_full(&code));
+        let tests = [[self.overlaps, code.truth(false)], [pays, code.truth(true)]];
         nests::add_version(&self.nest, dense.chain(tests).collect(), clamps);
     }
 }
 
 impl Axis {
+    fn count(&self, code: &Builder) -> Value {
+        code.binary(Opcode::Sub, self.stop, self.counters[0].1)
+    }
+
     /// Whether no clamp ever has an effect.
     fn is_full(&self, code: &Builder) -> Value {
-        let count = code.binary(Opcode::Sub, self.stop, self.counters[0].1);
+        let count = self.count(code);
         let tests = self.clamps.iter().map(|it| code.compare(Predicate::LLVMIntULE, count, it[2]));
         tests.fold(code.truth(true), |a, b| code.and(a, b))
     }

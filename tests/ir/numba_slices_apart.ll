@@ -1,20 +1,22 @@
-; `a[:3] = b[s]` as Numba lowers it, where the source has one item or three, and may be shifted.
+; `a[:8] = b[s]` as Numba lowers it, where the source has one item or eight, and may be shifted.
 ; Right: a version for a dense source of the full size, and the same result from both.
 
 define i32 @_ZN3app1fB2v1E(ptr %retptr, ptr %excinfo, i1 %single, i1 %shifted, i1 %sparse) {
 entry:
   %a = alloca i64
   store i64 578437695752307201, ptr %a
-  %b = alloca i64
+  %b = alloca [2 x i64]
   store i64 1735880461161533969, ptr %b
-  %length = select i1 %single, i64 1, i64 3
+  %b.high = getelementptr i8, ptr %b, i64 8
+  store i64 2893323226570760737, ptr %b.high
+  %length = select i1 %single, i64 1, i64 8
   %stride = select i1 %sparse, i64 2, i64 1
   %shift = zext i1 %shifted to i64
   %source = getelementptr i8, ptr %b, i64 %shift
   %overlaps = and i1 %shifted, %single
   br i1 %overlaps, label %scratch, label %before
 scratch:
-  %copy = call ptr @NRT_Allocate(i64 3)
+  %copy = call ptr @NRT_Allocate(i64 8)
   br label %save
 save:
   %i = phi i64 [ 0, %scratch ], [ %i.next, %save ]
@@ -31,7 +33,7 @@ before:
   br label %header
 header:
   %j = phi i64 [ 0, %before ], [ %next, %item ]
-  %over = icmp sge i64 %j, 3
+  %over = icmp sge i64 %j, 8
   br i1 %over, label %after, label %body
 body:
   %last = sub i64 %length, 1

@@ -43,11 +43,33 @@ pub fn settle(function: Function) -> bool {
         code.into_iter().partition(|&it| exact.has_wide_operand(it));
     let tested: Vec<_> =
         rest.into_iter().filter(|&it| !it.is_marked() && exact.depends_on_size(it)).collect();
+    let signs = unsigned.iter().chain(&tested).copied();
+    let signs: Vec<_> = signs.filter(|&it| exact.may_divide_by_a_negative(it)).collect();
     drop(exact);
+    signs.into_iter().for_each(take_out_sign);
     fitting.into_iter().for_each(|it| it.set_guarantee(true));
     tested.into_iter().for_each(test_size);
     unsigned.into_iter().for_each(Instruction::make_unsigned);
     !doubts.is_empty()
+}
+
+/// Divides by the divisor's absolute value. That negates a quotient, and leaves a remainder as it is.
+fn take_out_sign(division: Instruction) {
+    let (code, divisor) = (Builder::before(division), division.operand(1));
+    let is_negative = code.compare(Predicate::LLVMIntSLT, divisor, code.word(0));
+    let signed = |code: &Builder, it| {
+        code.select(is_negative, code.binary(Opcode::Sub, code.word(0), it), it)
+    };
+    division.set_operand(1, signed(&code, divisor));
+    if division.opcode() == Opcode::SDiv {
+        let users = Vec::from_iter(division.users().filter_map(Value::as_instruction));
+        let quotient =
+            signed(&Builder::before(division.next().expect("a block goes on")), *division);
+        for user in users {
+            let uses = (0..).zip(user.operands()).filter(|it| it.1 == *division);
+            Vec::from_iter(uses).into_iter().for_each(|(at, _)| user.set_operand(at, quotient));
+        }
+    }
 }
 
 /// Makes a quotient or a remainder unsigned. Only a dividend with its top bit set needs more: it is

@@ -136,18 +136,23 @@ impl Exact {
         self.found.contains_key(&*it) && !it.operands().chain([*it]).any(|it| self.is_wide(it))
     }
 
-    /// Whether it reads a sign where a wide number has its top bit, and has no negative operand.
+    /// Whether it reads a sign where a wide number has its top bit, and has no negative operand
+    /// other than a divisor.
     pub fn has_wide_operand(&self, it: Instruction) -> bool {
-        let signed = 0..it.signed_operands();
+        let has_plain_divisor = is_division(it) && !self.is_wide(it.operand(1));
+        let signed = 0..if has_plain_divisor { 1 } else { it.signed_operands() };
         signed.clone().any(|at| self.is_wide(it.operand(at)))
             && signed.into_iter().all(|at| self.operand(it, at).is_within(Range::UNSIGNED))
     }
 
-    /// Whether a division is by a positive number, and of one without a sign that fits in 64 bits
-    /// if the numbers of unknown size in it are small.
+    pub fn may_divide_by_a_negative(&self, it: Instruction) -> bool {
+        is_division(it) && self.operand(it, 1).least < 0
+    }
+
+    /// Whether a division is of a number without a sign that fits in 64 bits if the numbers of
+    /// unknown size in it are small.
     pub fn depends_on_size(&self, division: Instruction) -> bool {
-        let is_division = matches!(division.opcode(), Opcode::SDiv | Opcode::SRem);
-        is_division && width(*division) == Some(64) && self.operand(division, 1).least >= 0 && {
+        is_division(division) && {
             let [any, small] = self.sizes(division, 0, FORMULA_DEPTH);
             any.least >= 0 && !any.is_within(Range::UNSIGNED) && small.is_within(Range::UNSIGNED)
         }
@@ -164,6 +169,10 @@ impl Exact {
         let is_unknown = ends[0] != ends[1] && ends.iter().any(|end| end.unsigned_abs() >> 62 != 0);
         [range, if is_unknown { range.limited_to(Range::signed(SMALL_BITS)) } else { range }]
     }
+}
+
+fn is_division(it: Instruction) -> bool {
+    matches!(it.opcode(), Opcode::SDiv | Opcode::SRem) && width(*it) == Some(64)
 }
 
 #[derive(Clone, Copy, PartialEq)]
