@@ -1,4 +1,4 @@
-"""Array expressions and reductions, in the layouts that a fast version of their loops does not serve."""
+"""Array expressions and reductions, also in layouts that are hard to make fast."""
 
 import numpy as np
 

@@ -152,6 +152,10 @@ impl Rewrite for Recycle {
             };
             redirect(call, callee, call.arguments().chain([spare]).chain(more).collect());
         }
+        // A caller's module gets only the functions that are called, and `Restore` needs them all.
+        if spares.is_empty() && pool.is_some() {
+            spares.insert(0, new_slot());
+        }
         let ends = Vec::from_iter(found.exits.into_iter().map(|it| it.end()));
         for &end in &ends {
             spares

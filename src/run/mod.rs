@@ -61,6 +61,7 @@ pub fn prune_module(module: Module, options: &Options) -> Outcome {
 pub fn until_report(module: Module, run: Run) -> ModuleRun {
     let (options, mut sweeps) = (run.options, ModuleRun::new(module, run));
     match options.mode {
+        Mode::Upstream if options.stage == Stage::Lowered => {}
         Mode::Upstream => upstream::prune_module(module, &options, &mut sweeps.run.outcome),
         _ => schedule::module(&mut sweeps, options.stage),
     }

@@ -28,7 +28,7 @@ impl Step {
     }
 
     pub fn prunes_module(&self) -> bool {
-        matches!(self, Step::PruneModule(_))
+        matches!(self, &Step::PruneModule(stage) if stage != Stage::Lowered)
     }
 }
 

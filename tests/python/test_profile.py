@@ -39,7 +39,7 @@ def joined(words, n):
 def spread(n, size):
     out = np.empty(n)
     for i in prange(n):
-        out[i] = early(size)  # spread
+        out[i] = early(size + i)  # spread
     return out
 
 @njit
@@ -128,7 +128,7 @@ def test_work_inside_numba_is_charged_to_the_calling_line(session):
 
 def test_every_thread_of_a_prange_is_counted(session):
     found = row(session["warm"], "spread")
-    assert (found["allocations"], found["bytes"]) == (1000, 1000 * 5000 * 8)
+    assert (found["allocations"], found["bytes"]) == (1000, 8 * sum(range(5000, 6000)))
     assert session["warm"][0] == found
 
 

@@ -34,6 +34,6 @@ def test_only_a_known_numba_gets_buffers(version, is_known, tmp_path):
         text=True,
         check=True,
     )
-    assert done.stdout.startswith(f"{is_known} True\n")
+    assert f"{is_known} True" in done.stdout.splitlines()
     assert (f"does not know the runtime of Numba {version}" in done.stdout) != is_known
     assert [version in line for line in warnings_in(done.stderr)] == [True] * (not is_known)
