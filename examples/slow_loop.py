@@ -14,7 +14,7 @@ Array = NDArray[np.float64]
 def slow(heat: Array, steps: int) -> Array:
     heat = heat.copy()
     for _ in range(steps):
-        change = heat[:-2] - 2 * heat[1:-1] + heat[2:]
+        change = np.diff(heat, 2)
         heat[1:-1] += 0.25 * change
     return heat
 
@@ -25,7 +25,7 @@ def fast(heat: Array, steps: int) -> Array:
     change = np.empty(len(heat) - 2)
     for _ in range(steps):
         for i in range(len(change)):
-            change[i] = heat[i] - 2 * heat[i + 1] + heat[i + 2]
+            change[i] = (heat[i + 2] - heat[i + 1]) - (heat[i + 1] - heat[i])
         for i in range(len(change)):
             heat[i + 1] += 0.25 * change[i]
     return heat
