@@ -130,6 +130,11 @@ fn version(nest: &Loop, inner: Block, indices: Vec<Index>) {
     let innermost = || indices.iter().filter(|it| is_inner(it.counter));
     let is_in_place = innermost().any(|it| it.turns == it.length);
     let row = innermost().next().map(|it| it.turns).filter(|&it| nest.is_fixed(it));
+    // LLVM does as well with two dense vectors, and the smaller function is more often inlined.
+    let is_simple = !has_outer_axis && !is_in_place && indices.len() <= 2;
+    if is_simple && nests::strides(nest, |it| it.as_phi().is_some()).is_empty() {
+        return;
+    }
     for Index { phi, counter, length, turns } in indices {
         if turns == length {
             phi.replace_uses(counter);
