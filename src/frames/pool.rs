@@ -81,8 +81,7 @@ impl Pool {
         let is_ours =
             |call: &Call| call.direct_callee().is_some_and(|it| self.functions().contains(&it));
         let calls = function.instructions().filter_map(|it| it.as_plain_call()).filter(is_ours);
-        let calls = Vec::from_iter(calls.filter(|_| !self.functions().contains(&function)));
-        for &call in &calls {
+        for call in Vec::from_iter(calls) {
             let Recycler { allocator, decref, take, retire, .. } = self.recycler;
             let has_spare = |at| usize::from(!call.operand(at).is_zero());
             let plain = match call.callee() {

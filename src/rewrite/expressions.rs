@@ -106,10 +106,10 @@ fn index(phi: Phi, loops: &Loops) -> Option<(Index, Block)> {
             }
         }
     }
-    let is_inside = |it: &Value| {
-        it.as_instruction().is_some_and(|it| loops.around(it.block()).any(|it| Some(it) == header))
-    };
-    web.iter().all(is_inside).then_some((Index { phi, counter, length, turns }, header?))
+    let header = header?;
+    let is_inside =
+        |it: &Value| it.as_instruction().is_some_and(|it| loops.is_within(it.block(), header));
+    web.iter().all(is_inside).then_some((Index { phi, counter, length, turns }, header))
 }
 
 /// The `n` of a counter that goes through `range(n)`.
