@@ -16,13 +16,14 @@ pub enum Stage {
     Linked,
     /// The same after `-O3`, which has brought the allocations into view. Nothing comes next.
     Optimised,
-    /// Both in one go, for a host that runs us once.
+    /// `Linked` and `Optimised` in one go, for a host that runs us once.
     Whole,
 }
 
 pub fn lowered(f: &mut dyn Passes) {
     f.rewrite(slices::Slices);
     f.rewrite(expressions::Expressions);
+    f.rewrite(containers::Containers);
 }
 
 /// After LLVM has simplified a function whose callees are only declarations.
@@ -39,7 +40,11 @@ pub fn module(module: &mut dyn Sweeps, stage: Stage) {
     }
     module.sweep(Any, |f| _ = f.rewrite(Restore));
     module.once(recycler::erase_if_unused);
+    module.once(linalg::erase_kernels);
     module.sweep(Any, |f| _ = f.rewrite(Identify));
+    if stage != Stage::Linked {
+        module.sweep(Any, |f| _ = f.rewrite(linalg::InPlace));
+    }
     module.sweep(CalleesFirst, |f| {
         function(f);
         f.checked(Cleanup);
@@ -64,6 +69,7 @@ pub fn module(module: &mut dyn Sweeps, stage: Stage) {
 pub fn last(module: &mut dyn Sweeps, stage: Stage) {
     if matches!(stage, Stage::Optimised | Stage::Whole) {
         module.sweep(Any, |f| _ = f.rewrite(Recycle));
+        module.sweep(Any, |f| _ = f.rewrite(linalg::Kernels));
     }
 }
 

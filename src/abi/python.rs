@@ -1,7 +1,7 @@
 //! Asks the process's Python, if it has one, which Numba it has imported.
 
 use crate::guard::warn;
-use crate::numba::release;
+use crate::numba::{linalg, release};
 use libc::{c_char, c_int, c_void};
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -74,6 +74,13 @@ unsafe fn imported_version() -> Option<String> {
             Some(CStr::from_ptr(text.cast()).to_string_lossy().into_owned())
         };
         let text = text();
+        let has_wide_pivots = || {
+            let helpers = item(names?, c"_helperlib")?;
+            let names = present(python!(c"PyModule_GetDict"(helpers => Object) -> Object))?;
+            let flag = item(names, c"LAPACK_BUILD_ILP64")?;
+            Some(python!(c"PyObject_IsTrue"(flag => Object) -> c_int) == 1)
+        };
+        has_wide_pivots().map(|it| linalg::HAS_WIDE_PIVOTS.set(it));
         python!(c"PyErr_Clear"() -> ());
         text
     }

@@ -3,7 +3,7 @@
 //! A *pool* is a stack slot with a chain of dead arrays, linked through the argument of the destructor
 //! that they lack. It gives back as many bytes as are allocated beside it, so the bytes allocated never exceed stock's peak.
 
-use super::recycler::{LARGEST_SPARE, Recycler, field, is_plain_array, parameters, redirect};
+use super::recycler::{LARGEST_SPARE, Recycler, field, is_plain_array, redirect};
 use crate::llvm::Predicate::*;
 use crate::llvm::{Builder, Call, Function, Instruction, Module, Opcode, Type, Value};
 use crate::numba::layout::{MEMINFO_DESTRUCTOR_ARGUMENT as LINK, MEMINFO_SIZE};
@@ -34,7 +34,7 @@ impl Pool {
         let named = |name| module.named(name)?.as_function();
         let (lease, give_back, drain) = (named(LEASE)?, named(GIVE_BACK)?, named(DRAIN)?);
         let recycler = Recycler::of(module)?;
-        let [size, _, pointer] = parameters(recycler.take).map(Value::type_of);
+        let [size, _, pointer] = recycler.take.parameter_array().map(Value::type_of);
         let takes = |it: Function, like: Function, more: &[Type]| {
             let expected = like.parameters().map(Value::type_of).chain(more.iter().copied());
             it.result_type() == like.result_type()
@@ -49,7 +49,7 @@ impl Pool {
     /// `None` if the module has other uses for their names.
     pub fn define(module: Module, recycler: Recycler) -> Option<Pool> {
         if [LEASE, GIVE_BACK, DRAIN].iter().all(|name| module.named(name).is_none()) {
-            let [size, _, pointer] = parameters(recycler.take).map(Value::type_of);
+            let [size, _, pointer] = recycler.take.parameter_array().map(Value::type_of);
             let pool = Pool {
                 lease: recycler.take.define_like(LEASE, &[pointer, size]),
                 give_back: recycler.retire.define_like(GIVE_BACK, &[pointer]),
@@ -97,7 +97,7 @@ impl Pool {
     }
 
     fn define_lease(self) {
-        let [size, alignment, spare, pool, slack] = parameters(self.lease);
+        let [size, alignment, spare, pool, slack] = self.lease.parameter_array();
         let [start, small, spared, search, look, found, missed, fresh] =
             [(); 8].map(|()| self.lease.add_block());
         let pointer = pool.type_of();
@@ -131,7 +131,7 @@ impl Pool {
     }
 
     fn define_give_back(self) {
-        let [meminfo, spare, pool] = parameters(self.give_back);
+        let [meminfo, spare, pool] = self.give_back.parameter_array();
         let [start, real, large, last, keep, small, spared, release, end] =
             [(); 9].map(|()| self.give_back.add_block());
 
@@ -163,7 +163,7 @@ impl Pool {
     }
 
     fn define_drain(self) {
-        let [pool, wanted] = parameters(self.drain);
+        let [pool, wanted] = self.drain.parameter_array();
         let [start, next, free, end] = [(); 4].map(|()| self.drain.add_block());
         Builder::at_end(start).jump(next);
 

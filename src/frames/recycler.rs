@@ -86,11 +86,6 @@ fn runtime(module: Module) -> Option<(Function, Function)> {
     is_usual.then_some((allocator, decref))
 }
 
-pub fn parameters<const N: usize>(function: Function) -> [Value; N] {
-    let mut parameters = function.parameters();
-    [(); N].map(|()| parameters.next().expect("it was defined with as many"))
-}
-
 pub fn field(code: &Builder, meminfo: Value, offset: i64) -> Value {
     code.load(code.word(0).type_of(), code.offset(meminfo, code.word(offset as u64)))
 }
@@ -104,7 +99,7 @@ pub fn is_plain_array(code: &Builder, meminfo: Value) -> Value {
 }
 
 fn define_take(function: Function, allocator: Function, decref: Function) {
-    let [size, alignment, spare] = parameters(function);
+    let [size, alignment, spare] = function.parameter_array();
     let [start, found, fits, differs, fresh] = [(); 5].map(|()| function.add_block());
     let null = spare.type_of().null();
 
@@ -129,7 +124,7 @@ fn define_take(function: Function, allocator: Function, decref: Function) {
 /// Keeps the object only if this is its last reference, and it is one that `take` could have made.
 /// A spare that was there already is freed in its place.
 fn define_retire(function: Function, decref: Function) {
-    let [meminfo, spare] = parameters(function);
+    let [meminfo, spare] = function.parameter_array();
     let [start, real, last, keep, evict, release, end] = [(); 7].map(|()| function.add_block());
     let null = spare.type_of().null();
 
@@ -160,7 +155,7 @@ fn define_retire(function: Function, decref: Function) {
 }
 
 fn define_discard(function: Function, decref: Function) {
-    let ([spare], code) = (parameters(function), Builder::at_end(function.add_block()));
+    let ([spare], code) = (function.parameter_array(), Builder::at_end(function.add_block()));
     code.call(decref, &[code.load(spare.type_of(), spare)]);
     code.leave(None);
 }

@@ -1,20 +1,27 @@
 //! Makes new instructions.
 
 use super::{Block, Call, Function, Instruction, Opcode, Phi, Predicate, Shape, Type, Value};
-use libc::c_uint;
+use libc::{c_char, c_uint};
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::{LLVMInstructionGetDebugLoc, LLVMInstructionSetDebugLoc};
 use llvm_sys::prelude::{LLVMBuilderRef, LLVMContextRef};
+use std::ffi::CStr;
 
 unsafe extern "C" {
     safe fn shim_locate(call: Call);
     fn shim_is_constant(builder: LLVMBuilderRef, value: Value) -> Value;
+    fn shim_intrinsic(
+        builder: LLVMBuilderRef,
+        name: *const c_char,
+        of: *const Value,
+        count: usize,
+    ) -> Value;
 }
 
 /// Inserts instructions at one place.
-pub struct Builder(LLVMBuilderRef);
+pub struct Builder(pub(super) LLVMBuilderRef);
 
-const UNNAMED: *const libc::c_char = c"".as_ptr();
+const UNNAMED: *const c_char = c"".as_ptr();
 
 impl Builder {
     pub fn before(position: Instruction) -> Builder {
@@ -49,15 +56,17 @@ impl Builder {
         }
     }
 
-    pub fn jump(&self, to: Block) {
+    pub fn jump(&self, to: Block) -> Instruction {
         // SAFETY: any block can be named.
-        unsafe { LLVMBuildBr(self.0, to.raw()) };
+        Instruction(Value::new(unsafe { LLVMBuildBr(self.0, to.raw()) }))
     }
 
-    pub fn branch(&self, condition: Value, yes: Block, no: Block) {
+    pub fn branch(&self, condition: Value, yes: Block, no: Block) -> Instruction {
         assert!(condition.type_of().is_integer(1));
         // SAFETY: the type fits.
-        unsafe { LLVMBuildCondBr(self.0, condition.raw(), yes.raw(), no.raw()) };
+        Instruction(Value::new(unsafe {
+            LLVMBuildCondBr(self.0, condition.raw(), yes.raw(), no.raw())
+        }))
     }
 
     /// Returns from the function.
@@ -110,6 +119,11 @@ impl Builder {
         Type::new(unsafe { LLVMDoubleTypeInContext(self.context()) })
     }
 
+    pub fn float(&self) -> Type {
+        // SAFETY: every context has that type.
+        Type::new(unsafe { LLVMFloatTypeInContext(self.context()) })
+    }
+
     pub fn word(&self, value: u64) -> Value {
         self.integer(64, value)
     }
@@ -129,6 +143,14 @@ impl Builder {
         self.binary(Opcode::Add, a, b)
     }
 
+    pub fn sub(&self, a: Value, b: Value) -> Value {
+        self.binary(Opcode::Sub, a, b)
+    }
+
+    pub fn mul(&self, a: Value, b: Value) -> Value {
+        self.binary(Opcode::Mul, a, b)
+    }
+
     pub fn and(&self, a: Value, b: Value) -> Value {
         self.binary(Opcode::And, a, b)
     }
@@ -141,15 +163,23 @@ impl Builder {
 
     /// Whether a float, or each in a vector, lies strictly between two numbers.
     pub fn is_between(&self, number: Value, [low, high]: [f64; 2]) -> Value {
-        use llvm_sys::LLVMRealPredicate::*;
-        let [above, below] = [(LLVMRealOGT, low), (LLVMRealOLT, high)].map(|(test, end)| {
-            // SAFETY: the constant has the number's own type.
-            Value::new(unsafe {
-                let end = LLVMConstReal(number.type_of().raw(), end);
-                LLVMBuildFCmp(self.0, test, number.raw(), end, UNNAMED)
-            })
-        });
-        self.and(above, below)
+        let [low, high] = [low, high].map(|end| number.type_of().real(end));
+        self.and(self.exceeds(number, low), self.exceeds(high, number))
+    }
+
+    /// On floats. It is false for a NaN.
+    pub fn exceeds(&self, a: Value, b: Value) -> Value {
+        assert!(a.type_of() == b.type_of());
+        let test = llvm_sys::LLVMRealPredicate::LLVMRealOGT;
+        // SAFETY: the types fit.
+        Value::new(unsafe { LLVMBuildFCmp(self.0, test, a.raw(), b.raw(), UNNAMED) })
+    }
+
+    /// One of LLVM's functions whose result and arguments all have one type, such as `llvm.sqrt`.
+    pub fn intrinsic(&self, name: &CStr, arguments: &[Value]) -> Value {
+        assert!(arguments.iter().all(|it| it.type_of() == arguments[0].type_of()));
+        // SAFETY: the types fit, and the count is the slice's.
+        unsafe { shim_intrinsic(self.0, name.as_ptr(), arguments.as_ptr(), arguments.len()) }
     }
 
     /// Asks LLVM whether it has come to know a value.
@@ -190,6 +220,12 @@ impl Builder {
         }
     }
 
+    pub fn stack_slot(&self, of: Type) -> Value {
+        assert!(of.is_sized());
+        // SAFETY: the type has a size.
+        Value::new(unsafe { LLVMBuildAlloca(self.0, of.raw(), UNNAMED) })
+    }
+
     pub fn load(&self, of: Type, address: Value) -> Value {
         assert!(address.type_of().is_pointer() && of.is_sized());
         // SAFETY: the types fit.
@@ -207,10 +243,10 @@ impl Builder {
         load
     }
 
-    pub fn store(&self, value: Value, address: Value) {
+    pub fn store(&self, value: Value, address: Value) -> Value {
         assert!(address.type_of().is_pointer() && value.type_of().is_sized());
         // SAFETY: the types fit.
-        unsafe { LLVMBuildStore(self.0, value.raw(), address.raw()) };
+        Value::new(unsafe { LLVMBuildStore(self.0, value.raw(), address.raw()) })
     }
 
     pub fn zero(&self, address: Value, bytes: u64) {
@@ -227,10 +263,12 @@ impl Builder {
         };
     }
 
-    pub fn copy(&self, to: Value, from: Value, bytes: u64) {
+    pub fn copy(&self, to: Value, from: Value, bytes: u64) -> Value {
         assert!(to.type_of().is_pointer() && from.type_of().is_pointer());
         // SAFETY: the types fit.
-        unsafe { LLVMBuildMemCpy(self.0, to.raw(), 1, from.raw(), 1, self.word(bytes).raw()) };
+        Value::new(unsafe {
+            LLVMBuildMemCpy(self.0, to.raw(), 1, from.raw(), 1, self.word(bytes).raw())
+        })
     }
 
     /// A load that LLVM neither deletes, moves nor predicts.

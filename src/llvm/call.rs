@@ -17,6 +17,9 @@ shim! { Call:
     /// Returns whether it was inlined, after which the handle must not be used again.
     fn inline() -> bool = shim_inline;
     fn promises_non_null(argument: usize) -> bool = shim_argument_is_non_null;
+    /// Promises that it returns, keeps no pointer, and writes only through the arguments whose bits
+    /// are in `written`.
+    fn limit_effects(reads_elsewhere: bool, written: u32) = shim_limit_effects;
     /// Drops the marks by which it does not touch the caller's stack, and takes no null.
     fn allow_stack_and_null() = shim_allow_stack_and_null;
 }

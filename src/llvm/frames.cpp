@@ -1,8 +1,6 @@
 // The edits behind temporaries that LLVM's C API cannot make.
 #include "llvm/IR/Instructions.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -41,17 +39,6 @@ void shim_allow_stack_and_null(CallBase *call) {
 void shim_allow_null(Instruction *each) {
   each->setMetadata(LLVMContext::MD_nonnull, nullptr);
   each->setMetadata(LLVMContext::MD_dereferenceable, nullptr);
-}
-
-Instruction *shim_rare_branch_before(Instruction *position, Value *condition) {
-  // An alloca outside the entry block is no part of the fixed frame.
-  BasicBlock *block = position->getParent();
-  if (block->isEntryBlock())
-    for (Instruction &each : make_early_inc_range(make_range(position->getIterator(), block->end())))
-      if (auto *slot = dyn_cast<AllocaInst>(&each); slot && slot->isStaticAlloca())
-        slot->moveBefore(position->getIterator());
-  MDNode *weights = MDBuilder(position->getContext()).createBranchWeights(1, 20);
-  return SplitBlockAndInsertIfThen(condition, position->getIterator(), false, weights);
 }
 
 bool shim_extends(Function *longer, Function *original) {

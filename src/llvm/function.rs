@@ -76,6 +76,11 @@ impl Function {
         }
     }
 
+    pub fn parameter_array<const N: usize>(self) -> [Value; N] {
+        let mut parameters = self.parameters();
+        [(); N].map(|()| parameters.next().expect("it was defined with as many"))
+    }
+
     pub fn signature(self) -> Type {
         // SAFETY: a function is a global.
         Type::new(unsafe { LLVMGlobalGetValueType(self.raw()) })
@@ -117,21 +122,22 @@ impl Function {
     /// A new linked copy with no blocks yet, which is never inlined. It has this function's
     /// signature, with some more parameters at the end.
     pub fn define_like(self, name: &[u8], added: &[Type]) -> Function {
-        let (module, own) = (self.module(), self.parameters().map(Value::type_of));
-        let mut types: Vec<_> = own.chain(added.iter().copied()).map(Type::raw).collect();
-        // SAFETY: the count is the array's, and every part is made in the module's own context.
-        let new = unsafe {
-            let result = self.result_type().raw();
-            let signature = LLVMFunctionType(result, types.as_mut_ptr(), types.len() as u32, 0);
-            let new = LLVMAddFunction(module.raw(), c"".as_ptr(), signature);
-            LLVMSetLinkage(new, llvm_sys::LLVMLinkage::LLVMLinkOnceODRLinkage);
-            let kind = LLVMGetEnumAttributeKindForName(c"noinline".as_ptr(), "noinline".len());
-            let never_inline = LLVMCreateEnumAttribute(module.context(), kind, 0);
-            LLVMAddAttributeAtIndex(new, llvm_sys::LLVMAttributeFunctionIndex, never_inline);
-            Function(Value::new(new))
-        };
-        new.rename(name);
+        let types = self.parameters().map(Value::type_of).chain(added.iter().copied());
+        let signature = self.result_type().of_function(&Vec::from_iter(types));
+        let new = self.module().function(name, signature).expect("the name is free");
+        new.make_linked_copy();
         new
+    }
+
+    /// For a declaration that is about to get a body, which is never inlined.
+    pub fn make_linked_copy(self) {
+        // SAFETY: it is a function, and the attribute is made in its own context.
+        unsafe {
+            LLVMSetLinkage(self.raw(), LLVMLinkage::LLVMLinkOnceODRLinkage);
+            let kind = LLVMGetEnumAttributeKindForName(c"noinline".as_ptr(), "noinline".len());
+            let never_inline = LLVMCreateEnumAttribute(self.module().context(), kind, 0);
+            LLVMAddAttributeAtIndex(self.raw(), WHOLE_FUNCTION, never_inline);
+        }
     }
 
     pub fn add_block(self) -> Block {

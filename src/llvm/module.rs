@@ -91,23 +91,21 @@ impl Module {
         })
     }
 
-    /// The function `result name(void)`, declared if need be. `None` if it has another type.
-    pub fn getter(self, name: &[u8], result: Type) -> Option<Function> {
+    /// The function of that name, declared if need be. `None` if it has another type.
+    pub fn function(self, name: &[u8], signature: Type) -> Option<Function> {
         // An intrinsic gets its attributes only if it has its name from the start.
         let spelt = std::ffi::CString::new(name).ok()?;
-        // SAFETY: the signature has no parameters, and is made in the module's own context.
-        let (signature, found) = unsafe {
-            let signature = LLVMFunctionType(result.raw(), std::ptr::null_mut(), 0, 0);
-            let declare = || Value::new(LLVMAddFunction(self.raw(), spelt.as_ptr(), signature));
-            (Type::new(signature), self.named(name).unwrap_or_else(declare))
-        };
+        // SAFETY: LLVM copies the name.
+        let declare = || unsafe { LLVMAddFunction(self.raw(), spelt.as_ptr(), signature.raw()) };
+        let found = self.named(name).unwrap_or_else(|| Value::new(declare()));
         found.as_function().filter(|function| function.signature() == signature)
     }
 
     /// The same, for `void name(void)`.
     pub fn procedure(self, name: &[u8]) -> Option<Function> {
         // SAFETY: every module has a context.
-        self.getter(name, Type::new(unsafe { LLVMVoidTypeInContext(self.context()) }))
+        let nothing = Type::new(unsafe { LLVMVoidTypeInContext(self.context()) });
+        self.function(name, nothing.of_function(&[]))
     }
 
     /// No handle into the copy may outlive `work`.
@@ -175,4 +173,10 @@ impl Module {
             _ => (offset / self.size_of(of.member(0))) as u32,
         }
     }
+}
+
+/// The address that a JIT in this process gives to a name.
+pub fn host_symbol(name: &std::ffi::CStr) -> Option<NonNull<c_void>> {
+    // SAFETY: the name ends in a zero.
+    NonNull::new(unsafe { llvm_sys::support::LLVMSearchForAddressOfSymbol(name.as_ptr()) })
 }

@@ -85,6 +85,20 @@ impl Type {
         shim_member_type(self, index).expect("the type has that member")
     }
 
+    /// For the type of a float, or of a vector of them.
+    pub fn real(self, value: f64) -> Value {
+        assert!(self.bits() > 0 && self.lane().integer_bits().is_none());
+        // SAFETY: it is such a type.
+        Value::new(unsafe { LLVMConstReal(self.raw(), value) })
+    }
+
+    /// The signature of a function that returns this.
+    pub fn of_function(self, parameters: &[Type]) -> Type {
+        let mut raw: Vec<_> = parameters.iter().map(|it| it.raw()).collect();
+        // SAFETY: the count is the array's.
+        Type::new(unsafe { LLVMFunctionType(self.raw(), raw.as_mut_ptr(), raw.len() as c_uint, 0) })
+    }
+
     /// For the type of a value that may be a phi's or a call's operand.
     pub fn null(self) -> Value {
         // SAFETY: every type of such a value has a null.

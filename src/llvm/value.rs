@@ -4,6 +4,7 @@ use super::{Function, Instruction, Shape, Type, bytes, shim};
 use llvm_sys::LLVMValue;
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMUseRef, LLVMValueRef};
+use std::ffi::CStr;
 use std::iter::successors;
 use std::ptr::NonNull;
 
@@ -99,6 +100,17 @@ impl Value {
             })
             .map(|each| Value::new(LLVMGetUser(each)))
         }
+    }
+
+    /// Promises that an access or a call touches only memory of this region, which no access of
+    /// another region touches. One without a region may touch any.
+    pub fn in_region(self, name: &CStr) -> Value {
+        unsafe extern "C" {
+            fn shim_set_region(access: Instruction, name: *const libc::c_char);
+        }
+        // SAFETY: the name ends in a zero.
+        unsafe { shim_set_region(self.as_instruction().expect("it is an access"), name.as_ptr()) };
+        self
     }
 
     pub fn replace_uses(self, with: Value) {

@@ -74,3 +74,29 @@ pub fn returns_reference(call: Call) -> bool {
 pub fn is_memset(call: Call) -> bool {
     call.callee().name().starts_with(b"llvm.memset.")
 }
+
+/// Whether this is a plain call of a declared function with these types, the result's first: `b` for
+/// a byte, `i` for 32 bits, `w` for 64, `p` for a pointer and `-` for nothing.
+pub fn has_signature(call: Call, letters: &str) -> bool {
+    let letter = |of: llvm::Type| match of.shape() {
+        Shape::Integer(8) => 'b',
+        Shape::Integer(32) => 'i',
+        Shape::Integer(64) => 'w',
+        _ if of == call.function().module().pointer_type() => 'p',
+        _ if !of.is_sized() => '-',
+        _ => '?',
+    };
+    let types = [call.type_of()].into_iter().chain(call.arguments().map(Value::type_of));
+    call.opcode() == Opcode::Call
+        && !call.traits().any(llvm::Traits::MUST_TAIL | llvm::Traits::BUNDLES)
+        && call.direct_callee().is_some_and(llvm::Function::is_declaration)
+        && types.map(letter).eq(letters.chars())
+}
+
+pub fn is_string(of: llvm::Type) -> bool {
+    let fits = |(at, bits): (u32, Option<u32>)| {
+        bits.map_or(of.member(at).is_pointer(), |bits| of.member(at).is_integer(bits))
+    };
+    matches!(of.shape(), Shape::Struct(fields) if fields as usize == super::layout::STRING.len())
+        && (0..).zip(super::layout::STRING).all(fits)
+}

@@ -20,7 +20,7 @@ pub const NEEDS_LEAKS: &str = "refprune-needs-leaks";
 pub const DRAW: &str = "refprune-draw";
 /// On any function: why that pass gave up. Later runs, and other modules, report it too.
 const NOT_CLEANED: &str = "refprune-not-cleaned";
-/// On the call of an allocator that serves only what is too large for its buffer.
+/// On a call that serves only what its fast path does not, such as an object too large for its buffer.
 pub const FALLBACK: &str = "refprune-fallback";
 /// A call of this makes no code. It stands where stock has the test of an allocation that we have
 /// removed, so that no decref is delayed further than there.

@@ -2,11 +2,15 @@
 
 pub mod allocators;
 pub mod calls;
+pub mod containers;
 pub mod convention;
 mod helpers;
 pub mod layout;
+pub mod linalg;
 pub mod marks;
 pub mod objects;
+#[allow(unsafe_code)]
+mod probe;
 pub mod refops;
 pub mod release;
 pub mod symbols;

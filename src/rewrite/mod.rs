@@ -1,7 +1,9 @@
-//! The rewrites: one file each, with its matcher and its edit.
+//! The rewrites: one file or folder each, with its matcher and its edit.
 
+pub mod containers;
 pub mod expressions;
 pub mod inline;
+pub mod linalg;
 pub mod raises;
 pub mod recursion;
 pub mod reshape;

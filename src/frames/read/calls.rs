@@ -6,7 +6,8 @@ use crate::llvm::{self, Call, Opcode, Shape, Traits, Value};
 use crate::model::Val;
 use crate::numba::allocators::{self, Allocator};
 use crate::numba::calls::{
-    helper_of, holds_numbers_or, is_conventional, is_memset, makes_bare_instance, returns_reference,
+    helper_of, holds_numbers_or, is_conventional, is_memset, is_string, makes_bare_instance,
+    returns_reference,
 };
 use crate::numba::marks::FALLBACK;
 use crate::numba::refops::Refop;
@@ -108,14 +109,6 @@ pub fn only_reads_through(call: Call) -> bool {
         }
         _ => false,
     }
-}
-
-fn is_string(of: llvm::Type) -> bool {
-    let fits = |(at, bits): (u32, Option<u32>)| {
-        bits.map_or(of.member(at).is_pointer(), |bits| of.member(at).is_integer(bits))
-    };
-    matches!(of.shape(), Shape::Struct(fields) if fields as usize == layout::STRING.len())
-        && (0..).zip(layout::STRING).all(fits)
 }
 
 /// Whether a call frees scratch memory, and can be left out.

@@ -1,0 +1,188 @@
+//! Typed dicts and sets. A lookup finds the first entry with the key's hash. If that has another key,
+//! which is rare, the helper starts again.
+
+use super::keys::{Key, numbers_in, parts_in};
+use super::*;
+use crate::llvm::Predicate::*;
+use crate::llvm::Traits;
+use crate::numba::calls::is_memset;
+use crate::numba::containers::*;
+
+struct Table<'a> {
+    code: &'a Code,
+    /// The dict or set.
+    owner: Value,
+    header: Value,
+    indices: Value,
+    entries: Value,
+    entry_bytes: Value,
+}
+
+impl<'a> Table<'a> {
+    fn of(code: &'a Code, owner: Value, layout: TableLayout) -> Table<'a> {
+        let header = pointer_field(code, owner, TABLE);
+        let indices = code.offset(header, code.word(layout.indices));
+        let entries = code.offset(indices, field(code, header, layout.indices_bytes));
+        let entry_bytes = field(code, header, layout.entry_bytes);
+        Table { code, owner, header, indices, entries, entry_bytes }
+    }
+
+    fn within(&self, number: Value, offset: u64) -> Value {
+        let code = self.code;
+        code.offset(self.entries, code.add(code.mul(number, self.entry_bytes), code.word(offset)))
+    }
+
+    fn value(&self, number: Value, key: &Key) -> Value {
+        self.within(number, ENTRY_KEY + size_of(self.code, key.of).next_multiple_of(8))
+    }
+
+    /// Answers with `found` of the entry's number, if the table has the key.
+    fn answer_if_found(&self, key: &Key, hash: Value, found: impl FnOnce(Value) -> Value) {
+        let (code, slots) = (self.code, field(self.code, self.header, TABLE_SLOTS));
+        let number =
+            probing::find(code, [self.indices, slots, hash, self.entries, self.entry_bytes]);
+        code.answer_if(code.compare(LLVMIntSGE, number, code.word(0)), || {
+            key.require_same_as(code, self.within(number, ENTRY_KEY));
+            found(number)
+        });
+    }
+
+    /// Adds a key that the table lacks, if it needs no callback and fits. Returns the entry's number.
+    fn add(&self, key: &Key, hash: Value) -> Value {
+        let Table { code, owner, header, indices, .. } = *self;
+        let (room, number) = (field(code, header, TABLE_ROOM), field(code, header, TABLE_ENTRIES));
+        code.require(code.truth(numbers_in(key.slot).is_some()));
+        code.require(code.compare(LLVMIntSGT, room, code.word(0)));
+        probing::claim(code, [indices, field(code, header, TABLE_SLOTS), hash, number]);
+        set_field(code, self.within(number, 0), 0, hash);
+        code.copy(self.within(number, ENTRY_KEY), key.slot, size_of(code, key.of));
+        set_field(code, header, TABLE_ROOM, code.sub(room, code.word(1)));
+        set_field(code, header, TABLE_ENTRIES, code.next(number));
+        set_field(code, owner, USED, code.next(field(code, owner, USED)));
+        number
+    }
+}
+
+pub fn length(call: Call) {
+    call.replace_uses(field(&Builder::before(*call), call.operand(0), USED));
+    call.erase();
+}
+
+pub fn look_up(call: Call) {
+    let (dict, hash, result) = (call.operand(0), call.operand(2), call.operand(3));
+    let Some((key, (of, _))) = Key::in_slot(call.operand(1)).zip(parts_in(result)) else { return };
+    // Comparing such keys changes nothing, so the slow path keeps nothing in a loop.
+    call.limit_effects(true, 1 << 3);
+    instead_of(call, &[(1, Lending::In), (3, Lending::Out)], |code| {
+        let table = Table::of(code, dict, DICT);
+        table.answer_if_found(&key, hash, |number| {
+            code.store(code.load(of, table.value(number, &key)).in_region(VALUES), result);
+            number
+        });
+        code.store(of.null(), result);
+        code.word(EMPTY)
+    })
+}
+
+pub fn contains(call: Call) {
+    let Some(key) = Key::in_slot(call.operand(1)) else { return };
+    call.limit_effects(true, 0);
+    instead_of(call, &[(1, Lending::In)], |code| {
+        Table::of(code, call.operand(0), SET)
+            .answer_if_found(&key, call.operand(2), |_| code.word(1));
+        code.word(0)
+    })
+}
+
+pub fn insert(call: Call) {
+    let [dict, hash, new, old] = [0, 2, 3, 4].map(|at| call.operand(at));
+    let Some((key, of)) = Key::in_slot(call.operand(1)).zip(numbers_in(new)) else { return };
+    if old.allocated_type() != Some(of) {
+        return;
+    }
+    instead_of(call, &[(1, Lending::In), (3, Lending::In), (4, Lending::Out)], |code| {
+        let table = Table::of(code, dict, DICT);
+        let store =
+            |number| code.store(code.load(of, new), table.value(number, &key)).in_region(VALUES);
+        table.answer_if_found(&key, hash, |number| {
+            code.store(code.load(of, table.value(number, &key)), old);
+            store(number);
+            code.integer(32, REPLACED)
+        });
+        store(table.add(&key, hash));
+        code.store(of.null(), old);
+        code.integer(32, 0)
+    })
+}
+
+pub fn add(call: Call) {
+    let Some(key) = Key::in_slot(call.operand(1)) else { return };
+    instead_of(call, &[(1, Lending::In)], |code| {
+        let (table, hash) = (Table::of(code, call.operand(0), SET), call.operand(2));
+        table.answer_if_found(&key, hash, |_| code.integer(32, REPLACED));
+        table.add(&key, hash);
+        code.integer(32, 0)
+    })
+}
+
+/// Rewrites the start of an iteration with all its steps, if nothing else sees the iterator. Numba
+/// keeps that on the stack even when a generator yields, and LLVM would drop our stores to it.
+pub fn iterate(start: Call, layout: TableLayout) {
+    let (iterator, owner) = (start.operand(0), start.operand(1));
+    let name = [start.callee().name(), b"_next"].concat();
+    let is_step = |call: &Call| {
+        call.callee().name() == name && ["ippp", "ipp"].iter().any(|it| has_signature(*call, it))
+    };
+    let steps = Vec::from_iter(iterator.users().filter_map(Value::as_call).filter(is_step));
+    let is_seen = |user: Value| match user.as_call() {
+        Some(call) => {
+            call == start
+                || is_step(&call)
+                || is_memset(call)
+                || call.traits().any(Traits::LIFETIME)
+        }
+        None => user.of_kind(Opcode::Store).is_some_and(|it| it.operand(0) != iterator),
+    };
+    if iterator.opcode() != Opcode::Alloca || !iterator.users().all(is_seen) {
+        return;
+    }
+    let code = Builder::before(*start);
+    let first =
+        [owner, pointer_field(&code, owner, TABLE), field(&code, owner, USED), code.word(0)];
+    for (value, offset) in first.into_iter().zip(ITERATOR_FIELDS) {
+        code.store(value, code.offset(iterator, code.word(offset)));
+    }
+    start.erase();
+    steps.into_iter().for_each(|call| instead_of(call, &[], |code| step(code, call, layout)));
+}
+
+fn step(code: &Code, call: Call, layout: TableLayout) -> Value {
+    let (iterator, word) = (call.operand(0), code.word(0).type_of());
+    let [owner, header, used, next] =
+        ITERATOR_FIELDS.map(|at| code.offset(iterator, code.word(at)));
+    let table = Table::of(code, code.load(iterator.type_of(), owner), layout);
+    let is_same = code.and(
+        code.equals(table.header, code.load(iterator.type_of(), header)),
+        code.equals(field(code, table.owner, USED), code.load(word, used)),
+    );
+    code.answer_if(code.is_zero(is_same), || code.integer(32, CHANGED_DURING_ITERATION));
+    let count = field(code, table.header, TABLE_ENTRIES);
+    code.repeat(
+        || code.compare(LLVMIntSLT, code.load(word, next), count),
+        || {
+            let number = code.load(word, next);
+            code.store(code.next(number), next);
+            let hash = field(code, table.within(number, 0), 0);
+            code.answer_if(code.compare(LLVMIntNE, hash, code.word(EMPTY)), || {
+                let key = table.within(number, ENTRY_KEY);
+                code.store(key, call.operand(1));
+                if let Some(place) = call.arguments().nth(2) {
+                    let bytes = code.add(field(code, table.header, TABLE_KEY_BYTES), code.word(7));
+                    code.store(code.offset(key, code.and(bytes, code.word(!7))), place);
+                }
+                code.integer(32, 0)
+            });
+        },
+    );
+    code.integer(32, EXHAUSTED)
+}
