@@ -42,6 +42,7 @@ pub fn module(module: &mut dyn Sweeps, stage: Stage) {
     module.once(recycler::erase_if_unused);
     module.once(linalg::erase_kernels);
     module.sweep(Any, |f| _ = f.rewrite(Identify));
+    module.sweep(Any, |f| _ = f.rewrite(containers::Literals));
     if stage != Stage::Linked {
         module.sweep(Any, |f| _ = f.rewrite(linalg::InPlace));
     }

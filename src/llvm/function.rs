@@ -131,12 +131,18 @@ impl Function {
 
     /// For a declaration that is about to get a body, which is never inlined.
     pub fn make_linked_copy(self) {
-        // SAFETY: it is a function, and the attribute is made in its own context.
+        // SAFETY: a function is a global.
+        unsafe { LLVMSetLinkage(self.raw(), LLVMLinkage::LLVMLinkOnceODRLinkage) };
+        self.add_flag("noinline");
+    }
+
+    /// Adds one of LLVM's own attributes.
+    pub fn add_flag(self, name: &str) {
+        // SAFETY: it is a function, and the pointer and the length are one string's.
         unsafe {
-            LLVMSetLinkage(self.raw(), LLVMLinkage::LLVMLinkOnceODRLinkage);
-            let kind = LLVMGetEnumAttributeKindForName(c"noinline".as_ptr(), "noinline".len());
-            let never_inline = LLVMCreateEnumAttribute(self.module().context(), kind, 0);
-            LLVMAddAttributeAtIndex(self.raw(), WHOLE_FUNCTION, never_inline);
+            let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
+            let attribute = LLVMCreateEnumAttribute(self.module().context(), kind, 0);
+            LLVMAddAttributeAtIndex(self.raw(), WHOLE_FUNCTION, attribute);
         }
     }
 

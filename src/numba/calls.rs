@@ -2,6 +2,7 @@
 
 use super::allocators::{Allocator, allocator};
 use super::convention::{self, STATUS_BITS};
+use super::marks::STAMP;
 use super::{Helper, helper};
 use crate::llvm::{self, Call, Opcode, Shape, Value};
 
@@ -26,21 +27,63 @@ pub fn allocates(function: llvm::Function) -> bool {
     matches!(helper(function.name()), Some(Helper::Allocates | Helper::AllocatesOwner))
 }
 
-/// Whether `pointer` is a stack slot for numbers alone, and types that `also` accepts. An array of
-/// bytes may stand for anything.
-pub fn holds_numbers_or(pointer: Value, also: fn(llvm::Type) -> bool) -> bool {
-    let mut types = Vec::from_iter(pointer.allocated_type());
-    for seen in 0..64 {
-        let Some(of) = types.pop() else { return seen > 0 };
-        match of.shape() {
-            Shape::Integer(..=64) | Shape::Other => {}
-            _ if also(of) => {}
-            Shape::Struct(fields) => types.extend((0..fields).map(|index| of.member(index))),
-            Shape::Array(element, _) if !element.is_integer(8) => types.push(element),
-            _ => break,
+/// What a helper is pointed to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Contents {
+    Numbers,
+    /// And perhaps numbers.
+    Strings,
+    Unknown,
+}
+
+impl Contents {
+    /// A stack slot's type tells only until LLVM's code generator merges slots, which it does in the
+    /// IR that callers then link. So a function that is stamped has the answer on the call.
+    pub fn of(call: Call, argument: u32) -> Contents {
+        let is_noted = |it: &Contents| call.has_attribute(&it.note(argument));
+        let noted = [Contents::Numbers, Contents::Strings].into_iter().find(is_noted);
+        match call.arguments().nth(argument as usize).and_then(Value::allocated_type) {
+            Some(of) if call.function().attribute(STAMP).is_none() => Contents::of_type(of),
+            _ => noted.unwrap_or(Contents::Unknown),
         }
     }
-    false
+
+    /// Whether the callbacks for an argument may release. A key, the second, is only compared and kept.
+    pub fn may_release(call: Call, argument: u32) -> bool {
+        match Contents::of(call, argument) {
+            Contents::Strings => argument != 1,
+            contents => contents == Contents::Unknown,
+        }
+    }
+
+    /// For a function that is about to be stamped.
+    pub fn note_all(function: llvm::Function) {
+        for call in function.calls() {
+            let Some(Helper::CallsBack(arguments)) = helper_of(call) else { continue };
+            let known = (0..u32::BITS).filter(|at| arguments >> at & 1 != 0);
+            known.for_each(|at| call.add_attribute(&Contents::of(call, at).note(at)));
+        }
+    }
+
+    fn note(self, argument: u32) -> String {
+        format!("refprune-{argument}-{self:?}")
+    }
+
+    /// An array of bytes may stand for anything.
+    fn of_type(whole: llvm::Type) -> Contents {
+        let (mut types, mut found) = (vec![whole], Contents::Numbers);
+        for _ in 0..64 {
+            let Some(of) = types.pop() else { return found };
+            match of.shape() {
+                Shape::Integer(..=64) | Shape::Other => {}
+                _ if is_string(of) => found = Contents::Strings,
+                Shape::Struct(fields) => types.extend((0..fields).map(|index| of.member(index))),
+                Shape::Array(element, _) if !element.is_integer(8) => types.push(element),
+                _ => break,
+            }
+        }
+        Contents::Unknown
+    }
 }
 
 /// Whether a definition has Numba's calling convention.

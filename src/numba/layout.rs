@@ -14,6 +14,8 @@ pub const ARRAY_DATA: i64 = 32;
 /// The width of each of a string's fields, or `None` for a pointer: its data, length, kind, whether
 /// it is ASCII, its hash, `MemInfo` and parent.
 pub const STRING: [Option<u32>; 7] = [None, Some(64), Some(32), Some(32), Some(64), None, None];
+/// Of a string whose hash is not worked out yet.
+pub const NO_HASH: i64 = -1;
 pub const STRING_LENGTH: u64 = 8;
 /// It is the number of bytes in each character.
 pub const STRING_KIND: u64 = 16;

@@ -2,6 +2,7 @@
 //! for the type of the items, and its matrices are stored by columns.
 
 use super::calls::has_signature;
+use super::marks::PLAIN_PRODUCT;
 use crate::llvm::{Call, Opcode, Traits, Value};
 use std::sync::OnceLock;
 
@@ -51,7 +52,8 @@ pub fn routine(call: Call) -> Option<Routine> {
     };
     let is_plain = letters
         .all(|(known, at)| letter(call, at).is_some_and(|it| known.contains(&it)))
-        && factors.iter().all(|&(at, factor)| always_holds(call.operand(at), factor));
+        && (call.has_attribute(PLAIN_PRODUCT)
+            || factors.iter().all(|&(at, factor)| always_holds(call.operand(at), factor)));
     is_plain.then_some(routine)
 }
 

@@ -18,6 +18,9 @@ const CLEANED: &str = "refprune-cleaned";
 pub const NEEDS_LEAKS: &str = "refprune-needs-leaks";
 /// On a call through a pointer: it draws a random number, and calls no compiled function.
 pub const DRAW: &str = "refprune-draw";
+/// On a call of BLAS: its alpha is 1 and its beta 0. Their stack slots show that only until LLVM's
+/// code generator merges slots, which it does in the IR that callers then link.
+pub const PLAIN_PRODUCT: &str = "refprune-plain-product";
 /// On any function: why that pass gave up. Later runs, and other modules, report it too.
 const NOT_CLEANED: &str = "refprune-not-cleaned";
 /// On a call that serves only what its fast path does not, such as an object too large for its buffer.

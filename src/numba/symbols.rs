@@ -78,6 +78,18 @@ impl Symbol {
         self.path.iter().take(home.len()).eq(home)
     }
 
+    /// Numba's own function that hashes the bytes of a string.
+    pub fn hashes_text(&self) -> bool {
+        self.path == ["numba", "cpython", "hashing", "_Py_HashBytes"]
+    }
+
+    /// One of Numba's own functions on a typed dict or set.
+    pub fn uses_table(&self) -> bool {
+        ["dictobject", "setobject"]
+            .iter()
+            .any(|it| self.path.iter().take(3).eq(["numba", "typed", it]))
+    }
+
     /// A record, or a view of its field. Both point into an array, and hold no reference to it.
     pub fn takes_record(&self) -> bool {
         self.types.iter().any(|it| it.is_template && matches!(&*it.text, "Record" | "NestedArray"))

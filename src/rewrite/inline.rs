@@ -38,6 +38,9 @@ const HAS_BUFFERS: Most = Most { anywhere: 1500, in_loop: 1500, at_only_call: 60
 /// The most instructions for a callee of one block to be inlined here, and not by LLVM.
 const AT_ONCE: usize = 64;
 
+/// And for one that increfs its result, in a loop. LLVM moves nothing out of that until the pair has gone.
+const AT_ONCE_IN_LOOP: usize = 200;
+
 pub struct Inline;
 
 pub struct Inlining {
@@ -86,7 +89,8 @@ impl Rewrite for Inline {
             let reserved = if is_only_use || buffers == 0 { 0 } else { stack.room() / 2 };
             if body.size <= most && growth <= may_grow && buffers + reserved <= room {
                 (may_grow, room) = (may_grow - growth, room - buffers);
-                let at_once = callee.blocks().nth(1).is_none() && body.size <= AT_ONCE;
+                let at_once = callee.blocks().nth(1).is_none() && body.size <= AT_ONCE
+                    || body.hands_over && frequency.depth > 0 && body.size <= AT_ONCE_IN_LOOP;
                 chosen.push(Inlining { call, at_once, growth });
             }
         }
@@ -101,8 +105,8 @@ impl Rewrite for Inline {
         let (now, later): (Vec<_>, Vec<_>) = chosen.into_iter().partition(|it| it.at_once);
         later.iter().for_each(|it| it.call.add_flag("alwaysinline"));
         if now.iter().fold(false, |any, it| any | it.call.inline()) {
-            // The result no longer needs its stack slot.
-            function.optimise("sroa");
+            // The result no longer needs its stack slot, nor the status a test.
+            function.optimise("sroa,jump-threading,simplifycfg");
         }
         Changed::Blocks
     }

@@ -12,7 +12,7 @@
 
 use crate::llvm::{Function, Value};
 use crate::model::{Changed, Reason, names};
-use crate::numba::calls::has_convention;
+use crate::numba::calls::{Contents, has_convention};
 use crate::numba::marks::{DRAW, STAMP, lent_parameters};
 use crate::numba::symbols::{self, Symbol};
 use crate::pass::{Limits, Needs, Rewrite};
@@ -45,6 +45,7 @@ impl Rewrite for Identify {
                 _ = rename_or_merge(function, &name).then(|| function.erase_if_dead())
             }
             Due::Stamp(stamp) => {
+                Contents::note_all(function);
                 function.set_attribute(STAMP, &stamp);
                 // The function's name is lost once it is inlined.
                 if Symbol::parse(function.name()).is_some_and(|it| it.is_draw()) {

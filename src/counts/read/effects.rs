@@ -5,7 +5,7 @@ use crate::counts::analysis::callees::Claim;
 use crate::counts::model::Origin;
 use crate::llvm::{self, Call, Shape, Traits};
 use crate::numba::Helper;
-use crate::numba::calls::{has_convention, helper_of, holds_numbers_or};
+use crate::numba::calls::{Contents, has_convention, helper_of};
 use crate::numba::convention::{self};
 
 pub struct Effect<'a> {
@@ -40,11 +40,7 @@ impl<'a> Effect<'a> {
             Helper::Allocates => (false, Claim::Borrows, Origin::Fresh),
             Helper::AllocatesOwner => (false, Claim::Takes, Origin::Result),
             Helper::CallsBack(items) => {
-                let counted = |at: u32| {
-                    items >> at & 1 != 0
-                        && (at >= call.argument_count()
-                            || !holds_numbers_or(call.operand(at), |_| false))
-                };
+                let counted = |at: u32| items >> at & 1 != 0 && Contents::may_release(call, at);
                 ((0..u32::BITS).any(counted), Claim::Shares, Origin::Borrowed)
             }
             Helper::EntersPython => (true, Claim::Borrows, Origin::Borrowed),

@@ -6,8 +6,7 @@ use crate::llvm::{self, Call, Opcode, Shape, Traits, Value};
 use crate::model::Val;
 use crate::numba::allocators::{self, Allocator};
 use crate::numba::calls::{
-    helper_of, holds_numbers_or, is_conventional, is_memset, is_string, makes_bare_instance,
-    returns_reference,
+    Contents, helper_of, is_conventional, is_memset, makes_bare_instance, returns_reference,
 };
 use crate::numba::marks::FALLBACK;
 use crate::numba::refops::Refop;
@@ -105,7 +104,7 @@ pub fn only_reads_through(call: Call) -> bool {
         Some(Helper::Inert | Helper::EntersPython) => gives_no_address,
         // Any other key is compared by the user's `__eq__`, which may keep it.
         Some(_) if allocators::only_looks_up(call.callee().name()) => {
-            call.arguments().nth(1).is_some_and(|key| holds_numbers_or(key, is_string))
+            Contents::of(call, 1) != Contents::Unknown
         }
         _ => false,
     }

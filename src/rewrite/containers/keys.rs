@@ -1,6 +1,6 @@
 //! What a key, a value or an item is made of, and when two keys are sure to be equal.
 
-use super::{STRUCTURE, field_as};
+use super::{field_as, pointer_field};
 use crate::llvm::{Code, Module, Opcode, Shape, Type, Value};
 use crate::numba::calls::is_string;
 use crate::numba::layout::{STRING_KIND, STRING_LENGTH};
@@ -75,30 +75,28 @@ impl Key {
         })
     }
 
-    /// Leaves to the slow path a stored key that may differ, though its hash is the same.
-    pub fn require_same_as(&self, code: &Code, stored: Value) {
-        let same =
-            |of: Type, offset: u64| {
-                let own = code.load(of, code.offset(self.slot, code.word(offset)));
-                let bits = code.integer(of.bits(), 0).type_of();
-                let [a, b] = [own, field_as(code, of, stored, offset)];
-                code.require(code.equals(
-                    code.cast(Opcode::BitCast, a, bits),
-                    code.cast(Opcode::BitCast, b, bits),
-                ));
-                own
+    /// Its numbers and the lengths of its strings, as integers, each with its offset.
+    pub fn numbers(&self, code: &Code) -> Vec<(u64, Value)> {
+        let numbers = self.parts.iter().map(|&(offset, part)| {
+            let (offset, of) = match part {
+                Part::Number(of) => (offset, of),
+                _ => (offset + STRING_LENGTH, code.word(0).type_of()),
             };
+            let number = code.load(of, code.offset(self.slot, code.word(offset)));
+            (offset, code.cast(Opcode::BitCast, number, code.integer(of.bits(), 0).type_of()))
+        });
+        numbers.collect()
+    }
+
+    /// Leaves to the slow path a stored key whose text may differ, though all else is the same.
+    pub fn require_same_text(&self, code: &Code, stored: Value) {
         let (word, int) = (code.word(0).type_of(), code.integer(32, 0).type_of());
-        for &(offset, part) in &self.parts {
-            if let Part::Number(of) = part {
-                same(of, offset);
-                continue;
-            }
-            let length = same(word, offset + STRING_LENGTH);
-            let bytes =
-                code.mul(length, code.cast(Opcode::ZExt, same(int, offset + STRING_KIND), word));
-            let text = |string| code.load(stored.type_of(), code.offset(string, code.word(offset)));
-            let arguments = [text(self.slot), text(stored).in_region(STRUCTURE), bytes];
+        for &(offset, _) in self.parts.iter().filter(|it| matches!(it.1, Part::String)) {
+            let own = |of, at| code.load(of, code.offset(self.slot, code.word(offset + at)));
+            let kind = own(int, STRING_KIND);
+            code.require(code.equals(kind, field_as(code, int, stored, offset + STRING_KIND)));
+            let bytes = code.mul(own(word, STRING_LENGTH), code.cast(Opcode::ZExt, kind, word));
+            let arguments = [own(stored.type_of(), 0), pointer_field(code, stored, offset), bytes];
             let signature = int.of_function(&arguments.map(Value::type_of));
             code.require(match code.function().module().function(b"memcmp", signature) {
                 Some(compare) => code.is_zero(**code.call(compare, &arguments)),

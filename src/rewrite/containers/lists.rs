@@ -19,14 +19,26 @@ pub fn length_address(call: Call) {
     call.erase();
 }
 
+crate::llvm::shim! { Instruction:
+    /// Of a `getelementptr`.
+    fn item_type() -> Type = LLVMGetGEPSourceElementType;
+}
+
+/// Numba indexes the result, and loads the item's fields one by one.
 pub fn items(call: Call) {
-    let holds_pointer = |load: &Instruction| {
-        let parts = parts(call.function().module(), load.type_of()).unwrap_or_default();
+    let holds_pointer = |item: &Instruction| {
+        let parts = parts(call.function().module(), item.item_type()).unwrap_or_default();
         parts.iter().any(|part| !matches!(part.1, Part::Number(_)))
     };
-    let addresses = call.users().filter(|it| it.opcode() == Opcode::Gep);
-    let loads = addresses.flat_map(Value::users).filter_map(|it| it.of_kind(Opcode::Load));
-    loads.filter(holds_pointer).for_each(|load| _ = load.in_region(STRUCTURE));
+    let items = call.users().filter_map(|it| it.of_kind(Opcode::Gep)).filter(holds_pointer);
+    let mut pending = Vec::from_iter(items.map(|it| *it));
+    while let Some(user) = pending.pop() {
+        match user.opcode() {
+            Opcode::Gep => pending.extend(user.users()),
+            Opcode::Load => _ = user.in_region(STRUCTURE),
+            _ => {}
+        }
+    }
     call.replace_uses(pointer_field(&Builder::before(*call), call.operand(0), LIST_ITEMS));
     call.erase();
 }

@@ -9,6 +9,7 @@
 //! and it can then move a length, an item or a whole lookup out of a loop that stores to arrays.
 //! What needs a callback or more memory is left to the helper.
 
+mod hashing;
 mod keys;
 mod lists;
 mod probing;
@@ -19,9 +20,11 @@ use crate::model::{Changed, Reason};
 use crate::numba::calls::{has_convention, has_signature};
 use crate::numba::containers::{DICT, SET, are_as_expected};
 use crate::numba::marks::FALLBACK;
+use crate::numba::symbols::Symbol;
 use crate::pass::{Limits, Needs, Rewrite};
 use crate::read::Reading;
 use crate::read::addresses::near_root;
+pub use hashing::Literals;
 use std::ffi::CStr;
 
 /// Headers, indices, hashes, keys, and those items of a list that hold pointers.
@@ -73,21 +76,25 @@ fn is_other_store(it: Instruction) -> bool {
 }
 
 fn fast_path(call: Call) -> Option<fn(Call)> {
-    let (signature, write): (_, fn(Call)) = match call.callee().name().strip_prefix(b"numba_")? {
-        b"list_size_address" => ("wp", lists::length_address),
-        b"list_base_ptr" => ("pp", lists::items),
-        b"list_setitem" => ("ipwp", lists::set),
-        b"list_append" => ("ipp", lists::append),
-        b"list_delitem" => ("ipw", lists::delete),
-        b"dict_length" | b"set_length" => ("wp", tables::length),
-        b"dict_lookup" => ("wppwp", tables::look_up),
-        b"dict_insert" => ("ippwpp", tables::insert),
-        b"set_contains" => ("wppw", tables::contains),
-        b"set_add" => ("ippw", tables::add),
-        b"dict_iter" => ("-pp", |call| tables::iterate(call, DICT)),
-        b"set_iter" => ("-pp", |call| tables::iterate(call, SET)),
-        _ => return None,
-    };
+    let callee = call.callee();
+    let hashes = || Symbol::parse(callee.name()).is_some_and(|it| it.hashes_text());
+    let (signature, write): (_, fn(Call)) =
+        match callee.name().strip_prefix(b"numba_").unwrap_or_default() {
+            b"list_size_address" => ("wp", lists::length_address),
+            b"list_base_ptr" => ("pp", lists::items),
+            b"list_setitem" => ("ipwp", lists::set),
+            b"list_append" => ("ipp", lists::append),
+            b"list_delitem" => ("ipw", lists::delete),
+            b"dict_length" | b"set_length" => ("wp", tables::length),
+            b"dict_lookup" => ("wppwp", tables::look_up),
+            b"dict_insert" => ("ippwpp", tables::insert),
+            b"set_contains" => ("wppw", tables::contains),
+            b"set_add" => ("ippw", tables::add),
+            b"dict_iter" => ("-pp", |call| tables::iterate(call, DICT)),
+            b"set_iter" => ("-pp", |call| tables::iterate(call, SET)),
+            _ if hashes() => ("ipppw", hashing::hash_text),
+            _ => return None,
+        };
     (has_signature(call, signature) && !call.has_attribute(FALLBACK)).then_some(write)
 }
 

@@ -1,35 +1,48 @@
 //! The two walks through a table's slots. Each is a function of the module: LLVM can merge or move
 //! a call that only reads, but not a loop.
 
-use super::{STRUCTURE, field};
+use super::{STRUCTURE, field, field_as};
 use crate::llvm::Predicate::*;
 use crate::llvm::{Code, Function, Opcode, Value};
-use crate::numba::containers::{EMPTY, MOST_SLOTS, PERTURB_SHIFT};
+use crate::numba::containers::{EMPTY, ENTRY_KEY, MOST_SLOTS, PERTURB_SHIFT};
 
-/// `(indices, slots, hash, entries, bytes of an entry)`: the number of the first entry with that
-/// hash, or `EMPTY`.
-const FIND: &[u8] = b"refprune.find";
+/// `(indices, slots, hash, entries, bytes of an entry, numbers…)`: the number of the first entry with
+/// that hash and those numbers in its key, or `EMPTY`. Its name goes on with their places and widths.
+const FIND: &str = "refprune.find";
 /// `(indices, slots, hash, number)`: gives the first free slot to that entry.
-const CLAIM: &[u8] = b"refprune.claim";
+const CLAIM: &str = "refprune.claim";
 
-pub fn find(code: &Code, arguments: [Value; 5]) -> Value {
-    let function =
-        defined(code, FIND, arguments, |code, [indices, slots, hash, entries, bytes]| {
-            walk(code, [indices, slots, hash], |_, index| {
-                code.answer_if(code.equals(index, code.word(EMPTY)), || index);
-                code.when(code.compare(LLVMIntSGE, index, code.word(0)), || {
-                    let entry = code.offset(entries, code.mul(index, bytes));
-                    code.answer_if(code.equals(field(code, entry, 0), hash), || index);
-                });
-            })
-        });
+pub fn find(code: &Code, table: [Value; 5], key: &[(u64, Value)]) -> Value {
+    let places =
+        key.iter().map(|(offset, number)| format!(".{offset}i{}", number.type_of().bits()));
+    let name = FIND.to_owned() + &places.collect::<String>();
+    let arguments = Vec::from_iter(table.into_iter().chain(key.iter().map(|it| it.1)));
+    let function = defined(code, &name, &arguments, |code, function| {
+        let [indices, slots, hash, entries, bytes] = function.parameter_array();
+        walk(code, [indices, slots, hash], |_, index| {
+            code.answer_if(code.equals(index, code.word(EMPTY)), || index);
+            code.when(code.compare(LLVMIntSGE, index, code.word(0)), || {
+                let entry = code.offset(entries, code.mul(index, bytes));
+                let numbers = key.iter().zip(function.parameters().skip(table.len()));
+                let fits =
+                    numbers.fold(code.equals(field(code, entry, 0), hash), |fits, (it, own)| {
+                        let stored = field_as(code, own.type_of(), entry, ENTRY_KEY + it.0);
+                        code.and(fits, code.equals(stored, own))
+                    });
+                code.answer_if(fits, || index);
+            });
+        })
+    });
+    // Wherever its arguments have been loaded and nothing has changed since, the table is whole.
+    function.add_flag("speculatable");
     let call = code.call(function, &arguments);
     call.limit_effects(false, 0);
     call.in_region(STRUCTURE)
 }
 
 pub fn claim(code: &Code, arguments: [Value; 4]) {
-    let function = defined(code, CLAIM, arguments, |code, [indices, slots, hash, number]| {
+    let function = defined(code, CLAIM, &arguments, |code, function| {
+        let [indices, slots, hash, number] = function.parameter_array();
         walk(code, [indices, slots, hash], |stored, index| {
             code.answer_if(code.compare(LLVMIntSLT, index, code.word(0)), || {
                 let load = stored.as_instruction().expect("it is a load");
@@ -44,17 +57,19 @@ pub fn claim(code: &Code, arguments: [Value; 4]) {
     call.in_region(STRUCTURE);
 }
 
-fn defined<const N: usize>(
+fn defined(
     code: &Code,
-    name: &[u8],
-    arguments: [Value; N],
-    write: impl FnOnce(&Code, [Value; N]),
+    name: &str,
+    arguments: &[Value],
+    write: impl FnOnce(&Code, Function),
 ) -> Function {
-    let signature = code.word(0).type_of().of_function(&arguments.map(Value::type_of));
-    let function = code.function().module().function(name, signature).expect("the name is ours");
+    let types = Vec::from_iter(arguments.iter().map(|it| it.type_of()));
+    let signature = code.word(0).type_of().of_function(&types);
+    let function =
+        code.function().module().function(name.as_bytes(), signature).expect("the name is ours");
     if function.is_declaration() {
         Code::define(function, |code| {
-            write(code, function.parameter_array());
+            write(code, function);
             code.word(EMPTY)
         });
         function.optimise("sroa,simplifycfg");

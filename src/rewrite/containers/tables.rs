@@ -1,5 +1,5 @@
-//! Typed dicts and sets. A lookup finds the first entry with the key's hash. If that has another key,
-//! which is rare, the helper starts again.
+//! Typed dicts and sets. A lookup finds the first entry that matches in all but the text of strings.
+//! If that differs, which takes a collision of hashes, the helper starts again.
 
 use super::keys::{Key, numbers_in, parts_in};
 use super::*;
@@ -39,10 +39,13 @@ impl<'a> Table<'a> {
     /// Answers with `found` of the entry's number, if the table has the key.
     fn answer_if_found(&self, key: &Key, hash: Value, found: impl FnOnce(Value) -> Value) {
         let (code, slots) = (self.code, field(self.code, self.header, TABLE_SLOTS));
-        let number =
-            probing::find(code, [self.indices, slots, hash, self.entries, self.entry_bytes]);
+        let number = probing::find(
+            code,
+            [self.indices, slots, hash, self.entries, self.entry_bytes],
+            &key.numbers(code),
+        );
         code.answer_if(code.compare(LLVMIntSGE, number, code.word(0)), || {
-            key.require_same_as(code, self.within(number, ENTRY_KEY));
+            key.require_same_text(code, self.within(number, ENTRY_KEY));
             found(number)
         });
     }

@@ -17,7 +17,7 @@ use crate::llvm::{Builder, Call, Code, Function, Lending, Module, Predicate, Val
 use crate::model::frequency::SELDOM;
 use crate::model::{Changed, Reason};
 use crate::numba::linalg::{HAS_WIDE_PIVOTS, Routine, letter, routine};
-use crate::numba::marks::FALLBACK;
+use crate::numba::marks::{FALLBACK, PLAIN_PRODUCT};
 use crate::pass::{Limits, Needs, Rewrite};
 use crate::read::Reading;
 use Routine::*;
@@ -119,6 +119,7 @@ impl Rewrite for Kernels {
 
     fn edit(_: Function, found: Self::Found) -> Changed {
         for (call, routine) in found {
+            matches!(routine, Gemv | Gemm).then(|| call.add_attribute(PLAIN_PRODUCT));
             kernel(call, routine).inspect(|&it| call.set_operand(call.argument_count(), *it));
         }
         Changed::Instructions
