@@ -30,6 +30,7 @@ pub fn lowered(f: &mut dyn Passes) {
 pub fn function(f: &mut dyn Passes) {
     f.checked(Delay);
     f.rewrite(reshape::Reshape);
+    f.rewrite(containers::Iteration);
     f.checked(Pairing);
     f.checked(Flow);
 }

@@ -7,14 +7,6 @@
 
 using namespace llvm;
 
-static Attribute never_captured(LLVMContext &context) {
-#if LLVM_VERSION_MAJOR < 21
-  return Attribute::get(context, Attribute::NoCapture);
-#else
-  return Attribute::getWithCaptureInfo(context, CaptureInfo::none());
-#endif
-}
-
 // For a block that is about to be split: an alloca outside the entry is no part of the fixed frame.
 static void keep_slots_before(Instruction *position) {
   BasicBlock *block = position->getParent();
@@ -64,6 +56,14 @@ void shim_set_region(Instruction *access, const char *name) {
   access->setMetadata(LLVMContext::MD_tbaa, nodes.createTBAAStructTagNode(region, region, 0));
 }
 
+void shim_never_keeps(CallBase *call, uint32_t at) {
+#if LLVM_VERSION_MAJOR < 21
+  call->addParamAttr(at, Attribute::NoCapture);
+#else
+  call->addParamAttr(at, Attribute::getWithCaptureInfo(call->getContext(), CaptureInfo::none()));
+#endif
+}
+
 // Call::limit_effects describes the arguments.
 void shim_limit_effects(CallBase *call, bool reads_elsewhere, uint32_t written) {
   MemoryEffects effects = MemoryEffects::argMemOnly(written ? ModRefInfo::ModRef : ModRefInfo::Ref);
@@ -72,7 +72,7 @@ void shim_limit_effects(CallBase *call, bool reads_elsewhere, uint32_t written) 
     call->addFnAttr(promise);
   for (unsigned at = 0; at < call->arg_size(); at++)
     if (call->getArgOperand(at)->getType()->isPointerTy()) {
-      call->addParamAttr(at, never_captured(call->getContext()));
+      shim_never_keeps(call, at);
       if (!(written >> at & 1))
         call->addParamAttr(at, Attribute::ReadOnly);
     }

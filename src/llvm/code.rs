@@ -8,6 +8,7 @@ use std::cell::{Cell, RefCell};
 
 unsafe extern "C" {
     safe fn shim_set_apart(call: Call) -> Block;
+    safe fn shim_never_keeps(call: Call, argument: u32);
     safe fn shim_expect_first_way(branch: Instruction);
     safe fn shim_keep_loop_small(latch: Instruction);
 }
@@ -195,6 +196,7 @@ impl Call {
             Builder::before(self.next().expect("it is no terminator")).copy(original, copy, bytes);
         }
         self.set_operand(argument, copy);
+        shim_never_keeps(self, argument);
     }
 }
 

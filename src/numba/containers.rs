@@ -33,9 +33,13 @@ pub const MOST_SLOTS: [(u64, u64); 3] = [(1, 0xff), (2, 0xffff), (4, 0xffff_ffff
 
 /// An iterator is a dict or a set, its table and length at the start, and the next entry's number.
 pub const ITERATOR_FIELDS: [u64; 4] = [0, 8, 16, 24];
+
+/// The statuses other than 0, which have 32 bits.
+pub const REPLACED: u64 = 1;
+pub const OUTSIDE: u64 = -1i32 as u32 as u64;
 pub const CHANGED_DURING_ITERATION: u64 = -2i32 as u32 as u64;
 pub const EXHAUSTED: u64 = -3i32 as u32 as u64;
-pub const REPLACED: u64 = 1;
+pub const IMMUTABLE: u64 = -5i32 as u32 as u64;
 
 /// What differs between the tables of a dict and a set.
 #[derive(Clone, Copy)]

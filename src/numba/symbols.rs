@@ -78,9 +78,9 @@ impl Symbol {
         self.path.iter().take(home.len()).eq(home)
     }
 
-    /// Numba's own function that hashes the bytes of a string.
-    pub fn hashes_text(&self) -> bool {
-        self.path == ["numba", "cpython", "hashing", "_Py_HashBytes"]
+    /// Whether this is what Numba's `hash` comes to, by that function of its module for hashing.
+    pub fn hashes_by(&self, name: &str) -> bool {
+        self.path.iter().take(4).eq(["numba", "cpython", "hashing", name])
     }
 
     /// One of Numba's own functions on a typed dict or set.

@@ -11,13 +11,17 @@
 //! If it returns a new object, or has temporaries, their sizes often become constants, or at least
 //! the same on every turn of the caller's loop.
 //!
-//! A callee with branches is only marked: it needs LLVM's whole pipeline afterwards, which Numba
+//! If it looks a key up, LLVM can merge that with the next lookup, or move it out of the loop.
+//!
+//! A larger callee with branches is only marked: it needs LLVM's whole pipeline afterwards, which Numba
 //! runs before our last run.
 
+use super::containers::is_lookup;
 use crate::llvm::{Call, Function, Traits};
 use crate::model::frequency::SELDOM;
 use crate::model::{Changed, Reason};
 use crate::numba::calls::has_convention;
+use crate::numba::symbols::Symbol;
 use crate::pass::{Limits, Rewrite};
 use crate::read::Reading;
 
@@ -33,6 +37,7 @@ const HANDS_OVER: Most = Most { anywhere: 250, in_loop: 700, at_only_call: 3000 
 /// Each level of a recursion would have the callee's stack slots and spills.
 const HANDS_OVER_TO_RECURSION: Most = Most { anywhere: 64, in_loop: 160, at_only_call: 160 };
 const RETURNS_FRESH: Most = Most { anywhere: 250, in_loop: 600, at_only_call: 6000 };
+const LOOKS_UP: Most = Most { anywhere: 200, in_loop: 500, at_only_call: 500 };
 const HAS_BUFFERS: Most = Most { anywhere: 1500, in_loop: 1500, at_only_call: 6000 };
 
 /// The most instructions for a callee of one block to be inlined here, and not by LLVM.
@@ -63,6 +68,7 @@ impl Rewrite for Inline {
             let most = match () {
                 _ if body.hands_over && stack.may_recurse => HANDS_OVER_TO_RECURSION,
                 _ if body.hands_over => HANDS_OVER,
+                _ if looks_up(callee) && !stack.may_recurse => LOOKS_UP,
                 _ if summary.returns_fresh && stack.room() > 0 => RETURNS_FRESH,
                 _ if buffers > 0 && stack.room() > 0 => HAS_BUFFERS,
                 _ => return None,
@@ -110,4 +116,8 @@ impl Rewrite for Inline {
         }
         Changed::Blocks
     }
+}
+
+fn looks_up(callee: Function) -> bool {
+    Symbol::parse(callee.name()).is_some_and(|it| it.uses_table()) && callee.calls().any(is_lookup)
 }

@@ -1,37 +1,69 @@
-//! Numba hashes a string anew for each lookup, even a literal. Behind a function that only reads the
-//! text, LLVM can do that once.
+//! Hashes without branches, so that LLVM sees when two are the same. Numba hashes a key anew for each
+//! lookup, even a literal.
 
-use crate::llvm::{Builder, Call, Code, Function, Value};
+use crate::llvm::Predicate::*;
+use crate::llvm::{Builder, Call, Code, Function, Opcode, Value};
 use crate::model::{Changed, Reason};
 use crate::numba::layout::{NO_HASH, STRING};
 use crate::numba::symbols::Symbol;
 use crate::pass::{Limits, Needs, Rewrite};
 use crate::read::Reading;
 
-/// `(text, bytes)`
+/// Python's hash of an integer is its remainder by 2 to this power, less 1.
+const MODULUS_BITS: u64 = 61;
+/// `(text, length, kind)`: the hash of a string.
 const HASH: &[u8] = b"refprune.hash";
 /// The same for a constant text, so it may run even where the lookup does not.
 const HASH_LITERAL: &[u8] = b"refprune.hash_literal";
 
-/// For a call with the arguments `(result, exception, text, bytes)`, which never raises.
-pub fn hash_text(call: Call) {
+pub fn hash_signed(call: Call) {
+    let (code, number) = (Builder::before(*call), call.operand(2));
+    let is_negative = code.compare(LLVMIntSLT, number, code.word(0));
+    let signed = |it| code.select(is_negative, code.sub(code.word(0), it), it);
+    replace(call, allowed(&code, signed(remainder(&code, signed(number)))))
+}
+
+pub fn hash_unsigned(call: Call) {
+    replace(call, remainder(&Builder::before(*call), call.operand(2)))
+}
+
+fn remainder(code: &Builder, number: Value) -> Value {
+    let modulus = code.word((1 << MODULUS_BITS) - 1);
+    let high = code.binary(Opcode::LShr, number, code.word(MODULUS_BITS));
+    let sum = code.add(code.and(number, modulus), high);
+    code.intrinsic(c"llvm.umin", &[sum, code.sub(sum, modulus)])
+}
+
+/// -1 becomes -2.
+fn allowed(code: &Builder, hash: Value) -> Value {
+    code.intrinsic(c"llvm.umin", &[hash, code.word(NO_HASH as u64 - 1)])
+}
+
+pub fn hash_string(call: Call) {
     let (hasher, code) = (call.direct_callee().expect("it is direct"), Builder::before(*call));
-    let (text, word) = ([call.operand(2), call.operand(3)], code.word(0).type_of());
-    let signature = word.of_function(&text.map(Value::type_of));
+    let [text, length, kind, _, cached] = [2, 3, 4, 5, 6].map(|at| call.operand(at));
+    let signature = cached.type_of().of_function(&[text, length, kind].map(Value::type_of));
     let Some(pure) = hasher.module().function(HASH, signature) else { return };
     if pure.is_declaration() {
         Code::define(pure, |code| {
-            let [data, bytes] = pure.parameter_array();
+            let ([text, length, kind], null) = (pure.parameter_array(), text.type_of().null());
             let [result, exception] =
-                [word, data.type_of()].map(|of| Builder::on_entry(pure).stack_slot(of));
-            code.call(hasher, &[result, exception, data, bytes]);
-            code.load(word, result)
+                [length, text].map(|it| Builder::on_entry(pure).stack_slot(it.type_of()));
+            let (is_ascii, none) = (code.integer(32, 0), code.word(NO_HASH as u64));
+            code.call(hasher, &[result, exception, text, length, kind, is_ascii, none, null, null]);
+            code.load(length.type_of(), result)
         });
     }
+    let is_due = code.compare(LLVMIntEQ, cached, code.word(NO_HASH as u64));
+    let hash = code.call(pure, &[text, code.select(is_due, length, code.word(0)), kind]);
     // It also reads the process's secret, which never changes.
-    let hash = code.call(pure, &text);
     hash.limit_effects(false, 0);
-    code.store(**hash, call.operand(0));
+    replace(call, code.select(is_due, **hash, cached))
+}
+
+/// For a call with Numba's convention that never raises.
+fn replace(call: Call, result: Value) {
+    Builder::before(*call).store(result, call.operand(0));
     call.replace_uses(call.type_of().null());
     call.erase();
 }
@@ -62,18 +94,14 @@ impl Rewrite for Literals {
             return Changed::Nothing;
         };
         if pure.is_declaration() {
-            Code::define(pure, |code| **code.call(hash, &pure.parameter_array::<2>()));
+            Code::define(pure, |code| **code.call(hash, &pure.parameter_array::<3>()));
             pure.add_flag("speculatable");
         }
         for (call, at) in literals {
-            let (code, [text, length, kind]) =
-                (Builder::before(*call), [0, 1, 2].map(|it| call.operand(at + it)));
-            let bytes = code.mul(length, code.word(kind.as_integer().unwrap_or(1) as u64));
-            let known = code.call(pure, &[text, bytes]);
+            let code = Builder::before(*call);
+            let known = code.call(pure, &[0, 1, 2].map(|field| call.operand(at + field)));
             known.limit_effects(false, 0);
-            // A hash is never `NO_HASH`. This shows that to LLVM.
-            let largest = code.word(NO_HASH as u64 - 1);
-            call.set_operand(at + 4, code.intrinsic(c"llvm.umin", &[**known, largest]));
+            call.set_operand(at + 4, allowed(&code, **known));
         }
         Changed::Instructions
     }

@@ -46,8 +46,8 @@ pub fn items(call: Call) {
 pub fn set(call: Call) {
     let (list, index) = (call.operand(0), call.operand(1));
     write_item(call, 2, |code| {
-        let length = field(code, list, LIST_LENGTH);
-        code.require(code.compare(LLVMIntULT, index, length));
+        let is_outside = code.compare(LLVMIntUGE, index, field(code, list, LIST_LENGTH));
+        code.answer_if(is_outside, || code.integer(32, OUTSIDE));
         index
     })
 }
@@ -65,7 +65,7 @@ pub fn append(call: Call) {
 pub fn delete(call: Call) {
     let (list, index) = (call.operand(0), call.operand(1));
     instead_of(call, &[], |code| {
-        require_mutable(code, list);
+        refuse_if_immutable(code, list);
         let is_last = code.equals(code.next(index), field(code, list, LIST_LENGTH));
         code.require(code.and(is_last, code.is_zero(pointer_field(code, list, LIST_RELEASE))));
         resize(code, list, index);
@@ -78,7 +78,7 @@ fn write_item(call: Call, argument: u32, place: impl FnOnce(&Code) -> Value) {
     let (list, slot) = (call.operand(0), call.operand(argument));
     let Some(of) = keys::numbers_in(slot) else { return };
     instead_of(call, &[(argument, Lending::In)], |code| {
-        require_mutable(code, list);
+        refuse_if_immutable(code, list);
         let index = place(code);
         let address = code.item(pointer_field(code, list, LIST_ITEMS), index, size_of(code, of));
         code.store(code.load(of, slot), address).in_region(VALUES);
@@ -86,9 +86,9 @@ fn write_item(call: Call, argument: u32, place: impl FnOnce(&Code) -> Value) {
     })
 }
 
-fn require_mutable(code: &Code, list: Value) {
+fn refuse_if_immutable(code: &Code, list: Value) {
     let flag = field_as(code, code.integer(32, 0).type_of(), list, LIST_IS_MUTABLE);
-    code.require(code.is_zero(code.is_zero(flag)));
+    code.answer_if(code.is_zero(flag), || code.integer(32, IMMUTABLE));
 }
 
 /// The helper keeps the same memory while that is at least half full.

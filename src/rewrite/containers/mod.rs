@@ -10,6 +10,7 @@
 //! What needs a callback or more memory is left to the helper.
 
 mod hashing;
+mod iteration;
 mod keys;
 mod lists;
 mod probing;
@@ -18,13 +19,15 @@ mod tables;
 use crate::llvm::{Builder, Call, Code, Function, Instruction, Lending, Opcode, Type, Value};
 use crate::model::{Changed, Reason};
 use crate::numba::calls::{has_convention, has_signature};
-use crate::numba::containers::{DICT, SET, are_as_expected};
+use crate::numba::containers::are_as_expected;
 use crate::numba::marks::FALLBACK;
 use crate::numba::symbols::Symbol;
 use crate::pass::{Limits, Needs, Rewrite};
 use crate::read::Reading;
 use crate::read::addresses::near_root;
 pub use hashing::Literals;
+pub use iteration::Iteration;
+pub use probing::is_lookup;
 use std::ffi::CStr;
 
 /// Headers, indices, hashes, keys, and those items of a list that hold pointers.
@@ -51,7 +54,7 @@ impl Rewrite for Containers {
     fn edit(function: Function, has_calls: bool) -> Changed {
         if has_calls {
             // The calls then name their stack slots directly.
-            function.optimise("sroa");
+            function.optimise("sroa,instsimplify");
         }
         let kind = function.module().metadata_kind("tbaa");
         let stores =
@@ -77,7 +80,9 @@ fn is_other_store(it: Instruction) -> bool {
 
 fn fast_path(call: Call) -> Option<fn(Call)> {
     let callee = call.callee();
-    let hashes = || Symbol::parse(callee.name()).is_some_and(|it| it.hashes_text());
+    let hashes_by = |name| Symbol::parse(callee.name()).is_some_and(|it| it.hashes_by(name));
+    // The symbol ends in a letter for the type.
+    let hashes_integer = |ending| callee.name().ends_with(ending) && hashes_by("int_hash");
     let (signature, write): (_, fn(Call)) =
         match callee.name().strip_prefix(b"numba_").unwrap_or_default() {
             b"list_size_address" => ("wp", lists::length_address),
@@ -90,9 +95,9 @@ fn fast_path(call: Call) -> Option<fn(Call)> {
             b"dict_insert" => ("ippwpp", tables::insert),
             b"set_contains" => ("wppw", tables::contains),
             b"set_add" => ("ippw", tables::add),
-            b"dict_iter" => ("-pp", |call| tables::iterate(call, DICT)),
-            b"set_iter" => ("-pp", |call| tables::iterate(call, SET)),
-            _ if hashes() => ("ipppw", hashing::hash_text),
+            _ if hashes_integer(b"Ex") => ("ippw", hashing::hash_signed),
+            _ if hashes_integer(b"Ey") => ("ippw", hashing::hash_unsigned),
+            _ if hashes_by("unicode_hash") => ("ipppwiiwpp", hashing::hash_string),
             _ => return None,
         };
     (has_signature(call, signature) && !call.has_attribute(FALLBACK)).then_some(write)

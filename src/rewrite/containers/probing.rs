@@ -3,7 +3,7 @@
 
 use super::{STRUCTURE, field, field_as};
 use crate::llvm::Predicate::*;
-use crate::llvm::{Code, Function, Opcode, Value};
+use crate::llvm::{Call, Code, Function, Opcode, Value};
 use crate::numba::containers::{EMPTY, ENTRY_KEY, MOST_SLOTS, PERTURB_SHIFT};
 
 /// `(indices, slots, hash, entries, bytes of an entry, numbers…)`: the number of the first entry with
@@ -11,6 +11,10 @@ use crate::numba::containers::{EMPTY, ENTRY_KEY, MOST_SLOTS, PERTURB_SHIFT};
 const FIND: &str = "refprune.find";
 /// `(indices, slots, hash, number)`: gives the first free slot to that entry.
 const CLAIM: &str = "refprune.claim";
+
+pub fn is_lookup(call: Call) -> bool {
+    call.callee().name().starts_with(FIND.as_bytes())
+}
 
 pub fn find(code: &Code, table: [Value; 5], key: &[(u64, Value)]) -> Value {
     let places =

@@ -4,22 +4,20 @@
 use super::keys::{Key, numbers_in, parts_in};
 use super::*;
 use crate::llvm::Predicate::*;
-use crate::llvm::Traits;
-use crate::numba::calls::is_memset;
 use crate::numba::containers::*;
 
-struct Table<'a> {
+pub struct Table<'a> {
     code: &'a Code,
     /// The dict or set.
-    owner: Value,
-    header: Value,
+    pub owner: Value,
+    pub header: Value,
     indices: Value,
     entries: Value,
     entry_bytes: Value,
 }
 
 impl<'a> Table<'a> {
-    fn of(code: &'a Code, owner: Value, layout: TableLayout) -> Table<'a> {
+    pub fn of(code: &'a Code, owner: Value, layout: TableLayout) -> Table<'a> {
         let header = pointer_field(code, owner, TABLE);
         let indices = code.offset(header, code.word(layout.indices));
         let entries = code.offset(indices, field(code, header, layout.indices_bytes));
@@ -27,7 +25,7 @@ impl<'a> Table<'a> {
         Table { code, owner, header, indices, entries, entry_bytes }
     }
 
-    fn within(&self, number: Value, offset: u64) -> Value {
+    pub fn within(&self, number: Value, offset: u64) -> Value {
         let code = self.code;
         code.offset(self.entries, code.add(code.mul(number, self.entry_bytes), code.word(offset)))
     }
@@ -126,66 +124,4 @@ pub fn add(call: Call) {
         table.add(&key, hash);
         code.integer(32, 0)
     })
-}
-
-/// Rewrites the start of an iteration with all its steps, if nothing else sees the iterator. Numba
-/// keeps that on the stack even when a generator yields, and LLVM would drop our stores to it.
-pub fn iterate(start: Call, layout: TableLayout) {
-    let (iterator, owner) = (start.operand(0), start.operand(1));
-    let name = [start.callee().name(), b"_next"].concat();
-    let is_step = |call: &Call| {
-        call.callee().name() == name && ["ippp", "ipp"].iter().any(|it| has_signature(*call, it))
-    };
-    let steps = Vec::from_iter(iterator.users().filter_map(Value::as_call).filter(is_step));
-    let is_seen = |user: Value| match user.as_call() {
-        Some(call) => {
-            call == start
-                || is_step(&call)
-                || is_memset(call)
-                || call.traits().any(Traits::LIFETIME)
-        }
-        None => user.of_kind(Opcode::Store).is_some_and(|it| it.operand(0) != iterator),
-    };
-    if iterator.opcode() != Opcode::Alloca || !iterator.users().all(is_seen) {
-        return;
-    }
-    let code = Builder::before(*start);
-    let first =
-        [owner, pointer_field(&code, owner, TABLE), field(&code, owner, USED), code.word(0)];
-    for (value, offset) in first.into_iter().zip(ITERATOR_FIELDS) {
-        code.store(value, code.offset(iterator, code.word(offset)));
-    }
-    start.erase();
-    steps.into_iter().for_each(|call| instead_of(call, &[], |code| step(code, call, layout)));
-}
-
-fn step(code: &Code, call: Call, layout: TableLayout) -> Value {
-    let (iterator, word) = (call.operand(0), code.word(0).type_of());
-    let [owner, header, used, next] =
-        ITERATOR_FIELDS.map(|at| code.offset(iterator, code.word(at)));
-    let table = Table::of(code, code.load(iterator.type_of(), owner), layout);
-    let is_same = code.and(
-        code.equals(table.header, code.load(iterator.type_of(), header)),
-        code.equals(field(code, table.owner, USED), code.load(word, used)),
-    );
-    code.answer_if(code.is_zero(is_same), || code.integer(32, CHANGED_DURING_ITERATION));
-    let count = field(code, table.header, TABLE_ENTRIES);
-    code.repeat(
-        || code.compare(LLVMIntSLT, code.load(word, next), count),
-        || {
-            let number = code.load(word, next);
-            code.store(code.next(number), next);
-            let hash = field(code, table.within(number, 0), 0);
-            code.answer_if(code.compare(LLVMIntNE, hash, code.word(EMPTY)), || {
-                let key = table.within(number, ENTRY_KEY);
-                code.store(key, call.operand(1));
-                if let Some(place) = call.arguments().nth(2) {
-                    let bytes = code.add(field(code, table.header, TABLE_KEY_BYTES), code.word(7));
-                    code.store(code.offset(key, code.and(bytes, code.word(!7))), place);
-                }
-                code.integer(32, 0)
-            });
-        },
-    );
-    code.integer(32, EXHAUSTED)
 }
