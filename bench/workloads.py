@@ -1,17 +1,19 @@
-"""Run six groups of programs on each side, and compare them in a table for each group.
+"""Run groups of programs on each side, and compare them in a table for each group.
 
 ordinary       Written with no thought for reference counts.
 unseen         More of those, from other fields. The pass is not tuned on them.
 arrays         Written with array expressions, slices and reductions.
 unseen_arrays  More of those, from other fields. The pass is not tuned on them.
+calls          They spend their time in BLAS, LAPACK and typed containers.
+unseen_calls   More of those, from other fields. The pass is not tuned on them.
 workloads      Chosen for their refops.
 libraries      Short drivers of libraries from PyPI.
 
-The first four groups run on one thread.
+All but the last two run on one thread.
 
 The sides are PyPI's wheel (`stock`), our modes, and the `floor`, where both refops are empty and
-inlined. Nothing is freed there, so a workload that allocates much can beat its floor, and the first
-four groups, which allocate all the time, have none. `cxx` is the C++ pass on our LLVM. PyPI's LLVM
+inlined. Nothing is freed there, so a workload that allocates much can beat its floor, and the other
+groups, which allocate all the time, have none. `cxx` is the C++ pass on our LLVM. PyPI's LLVM
 has assertions and other build flags, so `cxx` is the side against which compile time shows the pass
 alone. A side such as `flow-lend` or `flow-inline-lend` leaves those passes out, by REFPRUNE_SKIP,
 to show what they earn. Every process has an empty Numba cache of its own.
@@ -45,7 +47,7 @@ from support.sides import BENCH, BUILD, MODES, ROOT, Side
 from support.worker import Worker, WorkerError
 
 ORDINARY = ("ordinary", "unseen")
-NATURAL = (*ORDINARY, "arrays", "unseen_arrays")
+NATURAL = (*ORDINARY, "arrays", "unseen_arrays", "calls", "unseen_calls")
 GROUPS = (*NATURAL, "workloads", "libraries")
 PATHS = {
     path.stem.removesuffix("_driver"): path
@@ -165,7 +167,7 @@ def parse_arguments() -> argparse.Namespace:
     if options.sides == ["floor"]:
         options.names = [name for name in options.names if PATHS[name].parent.name not in NATURAL]
         if not options.names:
-            parser.error("ordinary and array programs have no floor")
+            parser.error("only the groups workloads and libraries have a floor")
     if options.saved and not SAVED.is_file():
         parser.error("--saved needs an earlier run")
     return options

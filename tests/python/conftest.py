@@ -7,7 +7,14 @@ BUILDING = ("test_packaging", "test_scripts", "test_wheel")
 # These take long to make, so the tests that share one stay together.
 FIXTURES = ("judged", "session", "stock_arrays")
 # xdist deals out the groups, and then the other tests in order. Quick ones should come last.
-SLOW = ("test_programs", "test_fuzz", "test_profile", "test_caches", "test_unknown_numba")
+SLOW = (
+    "test_fast_paths",
+    "test_programs",
+    "test_fuzz",
+    "test_profile",
+    "test_caches",
+    "test_unknown_numba",
+)
 
 
 def group(item):

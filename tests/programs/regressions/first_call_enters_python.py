@@ -2,6 +2,7 @@
 
 Seeding a thread's generator calls os.urandom, and finding a routine of BLAS or LAPACK calls
 __import__. Python may switch threads in either. Here it always does, so nothing is left to chance.
+The vector is too long for a fast path.
 """
 
 import builtins
@@ -49,7 +50,7 @@ def is_right(read, module, name):
             on_a_new_thread(replace, items)
         return usual(*arguments, **keywords)
 
-    items, m = List([np.ones(3)]), np.ones(2)
+    items, m = List([np.ones(3)]), np.ones(100)
     replace(items)
     read(items, m, 0)
     with mock.patch.object(module, name, switching):

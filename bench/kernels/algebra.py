@@ -1,0 +1,94 @@
+"""Linear algebra on both sides of each size at which refprune hands over to BLAS or LAPACK."""
+
+from functools import partial
+
+import numpy as np
+
+from support.kernels import add, floats
+
+VECTORS = (3, 12, 24, 25, 1000)
+MATRICES = (3, 5, 6, 7, 8, 9, 100)
+
+
+def dot(a, b):
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] @ b[i]
+    return total
+
+
+def norm(a, b):
+    total = 0.0
+    for i in range(len(a)):
+        total += np.linalg.norm(a[i])
+    return total
+
+
+def apply(a, b):
+    total = 0.0
+    for i in range(len(a)):
+        total += (a[i] @ b[i, 0])[0] + (b[i, 0] @ a[i])[0]
+    return total
+
+
+def product(a, b):
+    total = 0.0
+    for i in range(len(a)):
+        total += (a[i] @ b[i])[0, 0] + (a[i] @ b[i].T)[0, 0]
+    return total
+
+
+def inverse(a, b):
+    total = 0.0
+    for i in range(len(a)):
+        total += np.linalg.inv(a[i])[0, 0]
+    return total
+
+
+def solve(a, b):
+    total = 0.0
+    for i in range(len(a)):
+        total += np.linalg.solve(a[i], b[i])[0, 0]
+    return total
+
+
+def cholesky(a, b):
+    total = 0.0
+    for i in range(len(a)):
+        total += np.linalg.cholesky(a[i])[0, 0]
+    return total
+
+
+def determinant(a, b):
+    total = 1.0
+    for i in range(len(a)):
+        total += np.linalg.det(a[i])
+    return total
+
+
+def vectors(size, dtype):
+    return tuple(floats(200, size, seed=seed).astype(dtype) for seed in (0, 1))
+
+
+def matrices(size, dtype):
+    a, b = (floats(max(2, 2000 // size**2), size, size, seed=seed) for seed in (0, 1))
+    return (a @ a.transpose(0, 2, 1) / size + np.eye(size)).astype(dtype), b.astype(dtype)
+
+
+def singular(size):
+    a, b = matrices(size, np.float64)
+    a[:, -1] = a[:, 0]
+    return a, b
+
+
+for dtype in (np.float32, np.float64):
+    for functions, make, sizes in (
+        ((dot, norm), vectors, VECTORS),
+        ((apply, product, inverse, solve, cholesky), matrices, MATRICES),
+    ):
+        for function in functions:
+            for size in sizes if dtype is np.float64 else sizes[-3:-2]:
+                name = f"algebra.{function.__name__}.{dtype.__name__}.{size}"
+                add(name, function, partial(make, size, dtype), False)
+for size in (3, 8):
+    add(f"algebra.singular.{size}", determinant, partial(singular, size), False)
