@@ -7,63 +7,63 @@ import numpy as np
 from support.kernels import add, floats
 
 VECTORS = (3, 12, 24, 25, 1000)
-MATRICES = (3, 5, 6, 7, 8, 9, 100)
+MATRICES = (3, 6, 7, 8, 9, 100)
 
 
 def dot(a, b):
     total = 0.0
     for i in range(len(a)):
         total += a[i] @ b[i]
-    return total
+    return a.dtype.type(total)
 
 
 def norm(a, b):
     total = 0.0
     for i in range(len(a)):
         total += np.linalg.norm(a[i])
-    return total
+    return a.dtype.type(total)
 
 
 def apply(a, b):
     total = 0.0
     for i in range(len(a)):
         total += (a[i] @ b[i, 0])[0] + (b[i, 0] @ a[i])[0]
-    return total
+    return a.dtype.type(total)
 
 
 def product(a, b):
     total = 0.0
     for i in range(len(a)):
         total += (a[i] @ b[i])[0, 0] + (a[i] @ b[i].T)[0, 0]
-    return total
+    return a.dtype.type(total)
 
 
 def inverse(a, b):
     total = 0.0
     for i in range(len(a)):
         total += np.linalg.inv(a[i])[0, 0]
-    return total
+    return a.dtype.type(total)
 
 
 def solve(a, b):
     total = 0.0
     for i in range(len(a)):
         total += np.linalg.solve(a[i], b[i])[0, 0]
-    return total
+    return a.dtype.type(total)
 
 
 def cholesky(a, b):
     total = 0.0
     for i in range(len(a)):
         total += np.linalg.cholesky(a[i])[0, 0]
-    return total
+    return a.dtype.type(total)
 
 
 def determinant(a, b):
     total = 1.0
     for i in range(len(a)):
         total += np.linalg.det(a[i])
-    return total
+    return a.dtype.type(total)
 
 
 def vectors(size, dtype):
@@ -75,9 +75,12 @@ def matrices(size, dtype):
     return (a @ a.transpose(0, 2, 1) / size + np.eye(size)).astype(dtype), b.astype(dtype)
 
 
-def singular(size):
+def nearly_singular(size):
+    """A fast path gives up on these, at its very end."""
     a, b = matrices(size, np.float64)
     a[:, -1] = a[:, 0]
+    a[:, :, -1] = a[:, :, 0]
+    a[:, -1, -1] += 1e-12
     return a, b
 
 
@@ -87,8 +90,10 @@ for dtype in (np.float32, np.float64):
         ((apply, product, inverse, solve, cholesky), matrices, MATRICES),
     ):
         for function in functions:
-            for size in sizes if dtype is np.float64 else sizes[-3:-2]:
+            for size in sizes if dtype is np.float64 else sizes[1:2]:
                 name = f"algebra.{function.__name__}.{dtype.__name__}.{size}"
                 add(name, function, partial(make, size, dtype), False)
-for size in (3, 8):
-    add(f"algebra.singular.{size}", determinant, partial(singular, size), False)
+for function in (determinant, solve, cholesky):
+    for size in (4, 5, 6):
+        name = f"algebra.{function.__name__}.nearly_singular.{size}"
+        add(name, function, partial(nearly_singular, size), False)

@@ -66,8 +66,8 @@ def queue(items):
 @kernel(lambda: (floats(5000, 3),))
 def stack_of_rows(rows):
     stack = List([rows[0]])
-    for row in rows:
-        stack.append(row)
-        if row[0] < 0.4:
+    for i in range(len(rows)):
+        stack.append(rows[i])
+        if rows[i, 0] < 0.4:
             stack.pop()
     return len(stack)

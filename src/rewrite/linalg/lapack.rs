@@ -127,12 +127,14 @@ pub fn solve(reals: Reals, [lu, b]: [Matrix; 2], pivots: Pivots, [n, columns]: [
 pub fn cholesky(reals: Reals, a: Matrix, n: Value) {
     let (code, u, (trusted, range)) = (reals.code, reals.scratch([LARGEST; 2]), bounds(reals));
     let (measure, in_range) = (code.variable(reals.of.real(1.0)), code.variable(code.truth(true)));
-    code.below(n, |j| {
-        let rest = |i| reals.rest(a.get(i, j), [code.word(0), i], |l| [u.get(l, i), u.get(l, j)]);
-        code.below(j, |i| u.set(i, j, reals.over(rest(i), u.get(i, i))));
-        let pivot = rest(j);
-        u.set(j, j, reals.root(pivot));
-        measure.set(reals.times(measure.get(), reals.over(a.get(j, j), pivot)));
+    code.below(n, |i| {
+        let rest = |j| reals.rest(a.get(i, j), [code.word(0), i], |l| [u.get(l, i), u.get(l, j)]);
+        let pivot = rest(i);
+        u.set(i, i, reals.root(pivot));
+        let reciprocal = reals.over(reals.of.real(1.0), u.get(i, i));
+        code.each([code.next(i), n], |j| u.set(i, j, reals.times(rest(j), reciprocal)));
+        let ratio = reals.times(reals.times(a.get(i, i), reciprocal), reciprocal);
+        measure.set(reals.times(measure.get(), ratio));
         in_range.set(code.and(in_range.get(), code.is_between(pivot, range)));
     });
     code.require(code.and(in_range.get(), code.exceeds(trusted, measure.get())));

@@ -121,8 +121,8 @@ impl<'a> Matrix<'a> {
                 self.set(other, j, code.select(wanted, a, b));
             })
         };
-        match rows.is_constant() {
-            // An index that is not constant would keep the matrix out of registers.
+        match matches!(rows.as_integer(), Some(..=4)) {
+            // An index that is not constant would keep the matrix out of registers, where it fits.
             true => code.each([code.next(row), rows], |i| swap_if(code.equals(i, other), i)),
             false => swap_if(code.truth(true), other),
         }

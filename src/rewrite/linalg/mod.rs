@@ -25,8 +25,6 @@ use lapack::Pivots;
 use matrix::Reals;
 
 const KERNEL: &[u8] = b"refprune.kernel.";
-/// A kernel has unrolled code for when all its sizes are one of these.
-const COMMON_SIZES: [u64; 3] = [2, 3, 4];
 /// What is written in place has at most about this many multiplications.
 const MOST_IN_PLACE: u64 = 216;
 const TIDY: &str = "sroa,early-cse,simplifycfg,adce";
@@ -38,9 +36,10 @@ fn sizes(routine: Routine) -> (&'static [u32], u64) {
         Nrm2 => (&[1], 24),
         Gemv => (&[2, 3], 8),
         Gemm => (&[3, 4, 5], 8),
-        Getrf | Gesv => (&[1, 2], lapack::LARGEST),
+        // These may give up at the end, and must then have cost less than the rest of refprune gains.
+        Getrf | Gesv => (&[1, 2], 6),
+        Potrf => (&[2], 6),
         Getri => (&[1], lapack::LARGEST),
-        Potrf => (&[2], lapack::LARGEST),
     }
 }
 
@@ -126,7 +125,7 @@ impl Rewrite for Kernels {
     }
 }
 
-/// One serves all calls with the same letters, which come first among the arguments.
+/// It has unrolled code for small, equal sizes. One serves all calls with the same letters, which come first among the arguments.
 fn kernel(sample: Call, routine: Routine) -> Option<Function> {
     let wrapper = sample.direct_callee()?;
     let letters = Vec::from_iter(sample.arguments().take(sizes(routine).0[0] as usize));
@@ -145,7 +144,8 @@ fn kernel(sample: Call, routine: Routine) -> Option<Function> {
     Code::instead_of(call, |code| {
         // A solver has one right-hand side more often than as many as it has rows.
         let positions = if routine == Gesv { &[1] } else { sizes(routine).0 };
-        for size in COMMON_SIZES.map(|size| code.word(size)) {
+        let unrolled = if matches!(routine, Getrf | Gesv | Potrf) { sizes(routine).1 } else { 4 };
+        for size in (2..=unrolled).map(|size| code.word(size)) {
             let (mut known, mut fits) = (arguments.clone(), code.truth(true));
             for &at in positions {
                 fits = code.and(fits, code.equals(arguments[at as usize], size));
