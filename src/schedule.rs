@@ -23,6 +23,7 @@ pub enum Stage {
 pub fn lowered(f: &mut dyn Passes) {
     f.rewrite(slices::Slices);
     f.rewrite(expressions::Expressions);
+    f.rewrite(choose::Where);
     f.rewrite(containers::Containers);
 }
 
@@ -30,6 +31,7 @@ pub fn lowered(f: &mut dyn Passes) {
 pub fn function(f: &mut dyn Passes) {
     f.checked(Delay);
     f.rewrite(reshape::Reshape);
+    f.rewrite(reshape::OneItem);
     f.rewrite(containers::Iteration);
     f.checked(Pairing);
     f.checked(Flow);
@@ -42,8 +44,10 @@ pub fn module(module: &mut dyn Sweeps, stage: Stage) {
     module.sweep(Any, |f| _ = f.rewrite(Restore));
     module.once(recycler::erase_if_unused);
     module.once(linalg::erase_kernels);
+    module.once(pages::erase_advice);
     module.sweep(Any, |f| _ = f.rewrite(Identify));
     module.sweep(Any, |f| _ = f.rewrite(containers::Literals));
+    module.sweep(Any, |f| _ = f.rewrite(pages::Mark));
     if stage != Stage::Linked {
         module.sweep(Any, |f| _ = f.rewrite(linalg::InPlace));
     }
@@ -72,6 +76,7 @@ pub fn last(module: &mut dyn Sweeps, stage: Stage) {
     if matches!(stage, Stage::Optimised | Stage::Whole) {
         module.sweep(Any, |f| _ = f.rewrite(Recycle));
         module.sweep(Any, |f| _ = f.rewrite(linalg::Kernels));
+        module.sweep(Any, |f| _ = f.rewrite(pages::Advise));
     }
 }
 

@@ -6,7 +6,7 @@ use super::model::Stack;
 use super::pool::Pool;
 use crate::llvm::Predicate::*;
 use crate::llvm::{Builder, Call, Function, Module, Value};
-use crate::numba::marks::FALLBACK;
+use crate::numba::marks::{FALLBACK, FILLED};
 use crate::numba::{self, allocators, layout};
 
 /// In bytes. A larger array goes to the pool.
@@ -163,9 +163,10 @@ fn define_discard(function: Function, decref: Function) {
 pub fn redirect(call: Call, callee: Function, arguments: Vec<Value>) {
     let (new, name) = (Builder::before(*call).call(callee, &arguments), call.name().to_vec());
     new.copy_metadata(*call);
-    if call.has_attribute(FALLBACK) {
-        new.add_attribute(FALLBACK);
-    }
+    [FALLBACK, FILLED]
+        .into_iter()
+        .filter(|it| call.has_attribute(it))
+        .for_each(|it| new.add_attribute(it));
     call.replace_uses(**new);
     call.erase();
     new.rename(&name);

@@ -194,7 +194,7 @@ impl Builder {
 
     pub fn compare(&self, predicate: Predicate, a: Value, b: Value) -> Value {
         assert!(a.type_of() == b.type_of());
-        assert!(matches!(a.type_of().shape(), Shape::Integer(_) | Shape::Pointer));
+        assert!(matches!(a.type_of().lane().shape(), Shape::Integer(_) | Shape::Pointer));
         // SAFETY: the types fit.
         Value::new(unsafe { LLVMBuildICmp(self.0, predicate, a.raw(), b.raw(), UNNAMED) })
     }
@@ -230,6 +230,18 @@ impl Builder {
         assert!(address.type_of().is_pointer() && of.is_sized());
         // SAFETY: the types fit.
         Value::new(unsafe { LLVMBuildLoad2(self.0, of.raw(), address.raw(), UNNAMED) })
+    }
+
+    pub fn load_unaligned(&self, of: Type, address: Value) -> Value {
+        let load = self.load(of, address);
+        // SAFETY: the builder folds no load.
+        unsafe { LLVMSetAlignment(load.raw(), 1) };
+        load
+    }
+
+    pub fn store_unaligned(&self, value: Value, address: Value) {
+        // SAFETY: the builder folds no store.
+        unsafe { LLVMSetAlignment(self.store(value, address).raw(), 1) };
     }
 
     /// Loads a word, and then sees all that other threads did before they released it.

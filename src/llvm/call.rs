@@ -97,6 +97,18 @@ impl Call {
         }
     }
 
+    pub fn remove_attribute(self, key: &str) {
+        let (start, length) = (key.as_ptr().cast(), key.len() as c_uint);
+        // SAFETY: it is a call, and the pointer and the length are one string's.
+        unsafe { LLVMRemoveCallSiteStringAttribute(self.raw(), WHOLE_CALL, start, length) }
+    }
+
+    /// For a plain call without bundles, whose last operand is the callee.
+    pub fn set_callee(self, callee: Function) {
+        assert!(self.signature() == callee.signature());
+        self.set_operand(self.argument_count(), *callee);
+    }
+
     /// Adds one of LLVM's own attributes, such as `noinline`.
     pub fn add_flag(self, name: &str) {
         // SAFETY: it is a call, and the pointer and the length are one string's.

@@ -146,6 +146,14 @@ impl Function {
         }
     }
 
+    /// Gives its uses to another with the same signature, and erases it if it can.
+    pub fn replace_by(self, other: Function) {
+        if self.signature() == other.signature() {
+            self.replace_uses(*other);
+            self.erase_if_dead();
+        }
+    }
+
     pub fn add_block(self) -> Block {
         let context = self.module().context();
         // SAFETY: it is a function, and that is its context.

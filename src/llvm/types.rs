@@ -67,6 +67,13 @@ impl Type {
         if let Shape::Vector(lane) = self.shape() { lane } else { self }
     }
 
+    /// For the type of a number.
+    pub fn vector(self, lanes: u32) -> Type {
+        assert!(self.bits() > 0 && self.lane() == self && lanes > 0);
+        // SAFETY: it is such a type.
+        Type::new(unsafe { LLVMVectorType(self.raw(), lanes) })
+    }
+
     pub fn integer_bits(self) -> Option<u32> {
         if let Shape::Integer(bits) = self.shape() { Some(bits) } else { None }
     }

@@ -9,6 +9,9 @@ pub const MEMINFO_ALLOCATOR: i64 = 40;
 /// The count is its first word. No program releases this many references.
 pub const ENDLESS_COUNT: u64 = 1 << 62;
 /// An array starts with its `MemInfo`, a parent, a count of items, an item's size and the data.
+/// Its shape and strides follow.
+pub const ARRAY_FIELDS: u32 = 5;
+pub const ARRAY_ITEMS: i64 = 16;
 pub const ARRAY_ITEM_SIZE: i64 = 24;
 pub const ARRAY_DATA: i64 = 32;
 /// The width of each of a string's fields, or `None` for a pointer: its data, length, kind, whether

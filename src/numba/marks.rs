@@ -25,6 +25,8 @@ pub const PLAIN_PRODUCT: &str = "refprune-plain-product";
 const NOT_CLEANED: &str = "refprune-not-cleaned";
 /// On a call that serves only what its fast path does not, such as an object too large for its buffer.
 pub const FALLBACK: &str = "refprune-fallback";
+/// On the call of an allocator: every byte of the array is written right away.
+pub const FILLED: &str = "refprune-filled";
 /// A call of this makes no code. It stands where stock has the test of an allocation that we have
 /// removed, so that no decref is delayed further than there.
 pub const BLOCK_END: &[u8] = b"llvm.sideeffect";

@@ -15,6 +15,43 @@ pub struct Symbol {
     has_tags: bool,
     /// Each type that the arguments name, those inside others included.
     types: Vec<TypeName>,
+    /// Each kind of real number among them, in order.
+    pub numbers: Vec<Number>,
+}
+
+/// With its bits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Number {
+    Truth,
+    Signed(u64),
+    Unsigned(u64),
+    Float(u64),
+}
+
+impl Number {
+    fn of_letter(letter: char) -> Option<Number> {
+        let bits = |letters: &str| letters.find(letter).map(|at| 8 << at);
+        let integer = bits("asix").map(Number::Signed).or(bits("htjy").map(Number::Unsigned));
+        integer.or(bits("..fd").map(Number::Float)).or((letter == 'b').then_some(Number::Truth))
+    }
+
+    pub fn bytes(self) -> u64 {
+        match self {
+            Number::Truth => 1,
+            Number::Signed(bits) | Number::Unsigned(bits) | Number::Float(bits) => bits / 8,
+        }
+    }
+
+    /// Whether NumPy calls the conversion safe. Truth values are left out.
+    pub fn widens_to(self, other: Number) -> bool {
+        match (self, other) {
+            (Number::Truth, _) | (_, Number::Truth) => false,
+            _ if self == other => true,
+            (Number::Float(_), Number::Signed(_) | Number::Unsigned(_)) => false,
+            (Number::Signed(_), Number::Unsigned(_)) => false,
+            _ => self.bytes() < other.bytes() || other == Number::Float(64),
+        }
+    }
 }
 
 struct TypeName {
@@ -35,7 +72,7 @@ impl Symbol {
             words(&mut rest).next()?;
         }
         (take(&mut rest, "E") && !path.is_empty()).then_some(())?;
-        let mut types = Vec::new();
+        let (mut types, mut numbers) = (Vec::new(), Vec::new());
         while let Some(first) = rest.chars().next().filter(char::is_ascii_alphanumeric) {
             let parts = if take(&mut rest, "N") { usize::MAX } else { 1 };
             if first == 'N' || first.is_ascii_digit() {
@@ -46,17 +83,18 @@ impl Symbol {
                 rest = rest.split_once('E')?.1;
             } else {
                 // A kind of number, or a bracket.
+                numbers.extend(Number::of_letter(first));
                 rest = &rest[1..];
             }
         }
-        Some(Symbol { path, has_tags, types })
+        Some(Symbol { path, has_tags, types, numbers })
     }
 
     /// A destructor's name holds the type that it destroys, as Numba prints it.
     pub fn of_destructor(name: &[u8]) -> Option<Symbol> {
         let text = name.strip_prefix(b"_Dtor.").or(name.strip_prefix(b".dtor."))?;
         let name = TypeName { text: String::from_utf8_lossy(text).into(), is_template: false };
-        Some(Symbol { path: Vec::new(), has_tags: false, types: vec![name] })
+        Some(Symbol { path: Vec::new(), has_tags: false, types: vec![name], numbers: Vec::new() })
     }
 
     /// The `next` of a generator. Every function that a user writes has a tag.
@@ -81,6 +119,22 @@ impl Symbol {
     /// Whether this is what Numba's `hash` comes to, by that function of its module for hashing.
     pub fn hashes_by(&self, name: &str) -> bool {
         self.path.iter().take(4).eq(["numba", "cpython", "hashing", name])
+    }
+
+    /// Numba's own loop behind `np.where`. It takes a condition, two choices and the result, of one shape.
+    pub fn fills_where(&self) -> bool {
+        ["_where_fast_inner_impl", "_where_generic_inner_impl"]
+            .iter()
+            .any(|name| self.path == ["numba", "np", "arraymath", name])
+    }
+
+    /// What Numba's lowering calls for each new array.
+    pub fn allocates_array(&self) -> bool {
+        self.path == ["numba", "np", "arrayobj", "_call_allocator"]
+    }
+
+    pub fn takes_fortran_array(&self) -> bool {
+        self.types.iter().any(|it| it.text == "F")
     }
 
     /// One of Numba's own functions on a typed dict or set.

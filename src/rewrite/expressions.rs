@@ -78,7 +78,18 @@ fn find_nests(function: Function) -> Vec<(Loop, Block, Vec<Index>)> {
     // A nest inside another would be copied while we hold its blocks.
     found.retain(|(nest, ..)| nest.blocks[1..].iter().all(|block| !positions.contains_key(block)));
     found.iter_mut().for_each(|(nest, _, indices)| indices.retain(|it| nest.is_fixed(it.length)));
+    // A helper with such an expression stays small, so that it is inlined where the sizes are known.
+    let is_in_loop = |nest: &Loop| loops.around(nest.entry.block()).next().is_some();
+    found.retain(|(nest, inner, indices)| is_in_loop(nest) || !is_simple(nest, *inner, indices));
     found
+}
+
+/// Whether it makes a new vector of one or two dense ones.
+fn is_simple(nest: &Loop, inner: Block, indices: &[Index]) -> bool {
+    indices.len() <= 2
+        && nest.blocks[0] == inner
+        && indices.iter().all(|it| it.turns != it.length)
+        && nests::strides(nest, |it| it.as_phi().is_some()).is_empty()
 }
 
 /// Also gives the header of the nest, before which the index is 0.
@@ -130,11 +141,6 @@ fn version(nest: &Loop, inner: Block, indices: Vec<Index>) {
     let innermost = || indices.iter().filter(|it| is_inner(it.counter));
     let is_in_place = innermost().any(|it| it.turns == it.length);
     let row = innermost().next().map(|it| it.turns).filter(|&it| nest.is_fixed(it));
-    // LLVM does as well with two dense vectors, and the smaller function is more often inlined.
-    let is_simple = !has_outer_axis && !is_in_place && indices.len() <= 2;
-    if is_simple && nests::strides(nest, |it| it.as_phi().is_some()).is_empty() {
-        return;
-    }
     for Index { phi, counter, length, turns } in indices {
         if turns == length {
             phi.replace_uses(counter);

@@ -46,6 +46,9 @@ const AT_ONCE: usize = 64;
 /// And for one that increfs its result, in a loop. LLVM moves nothing out of that until the pair has gone.
 const AT_ONCE_IN_LOOP: usize = 200;
 
+/// After inlining, a result no longer needs its stack slot, nor a status its test.
+pub const TIDY: &str = "sroa,jump-threading,simplifycfg";
+
 pub struct Inline;
 
 pub struct Inlining {
@@ -111,8 +114,7 @@ impl Rewrite for Inline {
         let (now, later): (Vec<_>, Vec<_>) = chosen.into_iter().partition(|it| it.at_once);
         later.iter().for_each(|it| it.call.add_flag("alwaysinline"));
         if now.iter().fold(false, |any, it| any | it.call.inline()) {
-            // The result no longer needs its stack slot, nor the status a test.
-            function.optimise("sroa,jump-threading,simplifycfg");
+            function.optimise(TIDY);
         }
         Changed::Blocks
     }

@@ -21,7 +21,7 @@ use crate::model::{Changed, Reason};
 use crate::numba::calls::{has_convention, has_signature};
 use crate::numba::containers::are_as_expected;
 use crate::numba::marks::FALLBACK;
-use crate::numba::symbols::Symbol;
+use crate::numba::symbols::{Number, Symbol};
 use crate::pass::{Limits, Needs, Rewrite};
 use crate::read::Reading;
 use crate::read::addresses::near_root;
@@ -80,9 +80,9 @@ fn is_other_store(it: Instruction) -> bool {
 
 fn fast_path(call: Call) -> Option<fn(Call)> {
     let callee = call.callee();
-    let hashes_by = |name| Symbol::parse(callee.name()).is_some_and(|it| it.hashes_by(name));
-    // The symbol ends in a letter for the type.
-    let hashes_integer = |ending| callee.name().ends_with(ending) && hashes_by("int_hash");
+    let hashes = |name, numbers: &[Number]| {
+        Symbol::parse(callee.name()).is_some_and(|it| it.hashes_by(name) && it.numbers == numbers)
+    };
     let (signature, write): (_, fn(Call)) =
         match callee.name().strip_prefix(b"numba_").unwrap_or_default() {
             b"list_size_address" => ("wp", lists::length_address),
@@ -95,9 +95,9 @@ fn fast_path(call: Call) -> Option<fn(Call)> {
             b"dict_insert" => ("ippwpp", tables::insert),
             b"set_contains" => ("wppw", tables::contains),
             b"set_add" => ("ippw", tables::add),
-            _ if hashes_integer(b"Ex") => ("ippw", hashing::hash_signed),
-            _ if hashes_integer(b"Ey") => ("ippw", hashing::hash_unsigned),
-            _ if hashes_by("unicode_hash") => ("ipppwiiwpp", hashing::hash_string),
+            _ if hashes("int_hash", &[Number::Signed(64)]) => ("ippw", hashing::hash_signed),
+            _ if hashes("int_hash", &[Number::Unsigned(64)]) => ("ippw", hashing::hash_unsigned),
+            _ if hashes("unicode_hash", &[]) => ("ipppwiiwpp", hashing::hash_string),
             _ => return None,
         };
     (has_signature(call, signature) && !call.has_attribute(FALLBACK)).then_some(write)

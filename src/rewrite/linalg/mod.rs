@@ -119,7 +119,7 @@ impl Rewrite for Kernels {
     fn edit(_: Function, found: Self::Found) -> Changed {
         for (call, routine) in found {
             matches!(routine, Gemv | Gemm).then(|| call.add_attribute(PLAIN_PRODUCT));
-            kernel(call, routine).inspect(|&it| call.set_operand(call.argument_count(), *it));
+            kernel(call, routine).inspect(|&it| call.set_callee(it));
         }
         Changed::Instructions
     }
@@ -164,11 +164,7 @@ fn kernel(sample: Call, routine: Routine) -> Option<Function> {
 pub fn erase_kernels(module: Module) {
     for kernel in Vec::from_iter(module.definitions().filter(|it| it.name().starts_with(KERNEL))) {
         let mut wrappers = kernel.calls().filter(|it| it.has_attribute(FALLBACK));
-        let wrapper = wrappers.find_map(Call::direct_callee);
-        if let Some(wrapper) = wrapper.filter(|it| it.signature() == kernel.signature()) {
-            kernel.replace_uses(*wrapper);
-            kernel.erase_if_dead();
-        }
+        wrappers.find_map(Call::direct_callee).inspect(|&wrapper| kernel.replace_by(wrapper));
     }
 }
 
