@@ -30,6 +30,7 @@ pub fn lowered(f: &mut dyn Passes) {
 /// After LLVM has simplified a function whose callees are only declarations.
 pub fn function(f: &mut dyn Passes) {
     f.checked(Delay);
+    f.rewrite(once::Once);
     f.rewrite(reshape::Reshape);
     f.rewrite(reshape::OneItem);
     f.rewrite(containers::Iteration);

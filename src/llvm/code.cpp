@@ -34,9 +34,9 @@ BasicBlock *shim_set_apart(CallBase *call) {
   return head;
 }
 
-void shim_expect_first_way(Instruction *branch) {
+void shim_set_odds(Instruction *branch, uint32_t first, uint32_t second) {
   branch->setMetadata(LLVMContext::MD_prof,
-                      MDBuilder(branch->getContext()).createBranchWeights(200, 1));
+                      MDBuilder(branch->getContext()).createBranchWeights(first, second));
 }
 
 void shim_keep_loop_small(Instruction *latch) {

@@ -9,7 +9,6 @@ use std::cell::{Cell, RefCell};
 unsafe extern "C" {
     safe fn shim_set_apart(call: Call) -> Block;
     safe fn shim_never_keeps(call: Call, argument: u32);
-    safe fn shim_expect_first_way(branch: Instruction);
     safe fn shim_keep_loop_small(latch: Instruction);
 }
 
@@ -94,7 +93,7 @@ impl Code {
         if condition != self.truth(true) {
             let [next] = self.blocks();
             let slow = self.slow.expect("it stands in for a call");
-            shim_expect_first_way(self.branch(condition, next, slow));
+            self.branch(condition, next, slow).set_odds(200, 1);
             self.go_on_in(next);
         }
     }

@@ -17,6 +17,8 @@ shim! { Instruction:
     fn copy_metadata(from: Instruction) = shim_copy_metadata;
     /// Drops the metadata by which its result is not null.
     fn allow_null() = shim_allow_null;
+    /// For a branch with two ways.
+    fn set_odds(first: u32, second: u32) = shim_set_odds;
     fn move_before(position: Instruction) = shim_move_before;
 }
 

@@ -5,6 +5,7 @@ pub mod containers;
 pub mod expressions;
 pub mod inline;
 pub mod linalg;
+pub mod once;
 pub mod pages;
 pub mod raises;
 pub mod recursion;
