@@ -63,7 +63,7 @@ impl Rewrite for Where {
     }
 
     fn edit(_: Function, found: Vec<Found>) -> Changed {
-        for it in found {
+        for it in found.into_iter().rev() {
             Code::instead_of(it.call, |code| {
                 let data = [0, 1, 2, 3].map(|array| it.field(array, (ARRAY_DATA / 8) as u32));
                 it.fill(code, data, &it.axes);

@@ -13,7 +13,7 @@
 //!
 //! If it looks a key up, LLVM can merge that with the next lookup, or move it out of the loop.
 //!
-//! A larger callee with branches is only marked: it needs LLVM's whole pipeline afterwards, which Numba
+//! A large callee is only marked: it needs LLVM's whole pipeline afterwards, which Numba
 //! runs before our last run.
 
 use super::containers::is_lookup;
@@ -31,21 +31,20 @@ struct Most {
     in_loop: usize,
     /// The module does not grow, since the callee then goes.
     at_only_call: usize,
+    /// It is inlined here, and not by LLVM, which moves nothing out of a loop while refops are in it.
+    at_once: usize,
 }
 
-const HANDS_OVER: Most = Most { anywhere: 250, in_loop: 700, at_only_call: 3000 };
+const HANDS_OVER: Most = Most { anywhere: 250, in_loop: 700, at_only_call: 3000, at_once: 200 };
 /// Each level of a recursion would have the callee's stack slots and spills.
-const HANDS_OVER_TO_RECURSION: Most = Most { anywhere: 64, in_loop: 160, at_only_call: 160 };
-const RETURNS_FRESH: Most = Most { anywhere: 250, in_loop: 600, at_only_call: 6000 };
-const LOOKS_UP: Most = Most { anywhere: 200, in_loop: 500, at_only_call: 500 };
-const HAS_BUFFERS: Most = Most { anywhere: 1500, in_loop: 1500, at_only_call: 6000 };
+const HANDS_OVER_TO_RECURSION: Most =
+    Most { anywhere: 64, in_loop: 160, at_only_call: 160, at_once: 0 };
+const LOOKS_UP: Most = Most { anywhere: 200, in_loop: 500, at_only_call: 500, at_once: 500 };
+const RETURNS_FRESH: Most = Most { anywhere: 250, in_loop: 600, at_only_call: 6000, at_once: 0 };
+const HAS_BUFFERS: Most = Most { anywhere: 1500, in_loop: 1500, at_only_call: 6000, at_once: 0 };
 
-/// The most instructions for a callee of one block to be inlined here, and not by LLVM.
-const AT_ONCE: usize = 64;
-
-/// And for one that increfs its result, in a loop. LLVM moves nothing out of that until the pair has gone.
-const AT_ONCE_IN_LOOP: usize = 200;
-
+/// Any callee of one block is inlined here up to this size.
+const STRAIGHT_AT_ONCE: usize = 64;
 /// After inlining, a result no longer needs its stack slot, nor a status its test.
 pub const TIDY: &str = "sroa,jump-threading,simplifycfg";
 
@@ -71,7 +70,9 @@ impl Rewrite for Inline {
             let most = match () {
                 _ if body.hands_over && stack.may_recurse => HANDS_OVER_TO_RECURSION,
                 _ if body.hands_over => HANDS_OVER,
-                _ if looks_up(callee) && !stack.may_recurse => LOOKS_UP,
+                _ if !stack.may_recurse && body.size <= LOOKS_UP.in_loop && looks_up(callee) => {
+                    LOOKS_UP
+                }
                 _ if summary.returns_fresh && stack.room() > 0 => RETURNS_FRESH,
                 _ if buffers > 0 && stack.room() > 0 => HAS_BUFFERS,
                 _ => return None,
@@ -86,6 +87,8 @@ impl Rewrite for Inline {
         let (mut may_grow, mut room, mut chosen) = (limits.growth, stack.room(), Vec::new());
         for (frequency, call, callee, body, buffers, most) in wanted {
             let is_only_use = callee.is_linked_copy() && callee.users().nth(1).is_none();
+            let at_once = body.size <= most.at_once
+                || body.size <= STRAIGHT_AT_ONCE && callee.blocks().nth(1).is_none();
             let most = match frequency.depth {
                 // LLVM's guesses at a branch are no reason to keep a pair.
                 _ if frequency.runs < SELDOM && !body.hands_over => 0,
@@ -98,8 +101,6 @@ impl Rewrite for Inline {
             let reserved = if is_only_use || buffers == 0 { 0 } else { stack.room() / 2 };
             if body.size <= most && growth <= may_grow && buffers + reserved <= room {
                 (may_grow, room) = (may_grow - growth, room - buffers);
-                let at_once = callee.blocks().nth(1).is_none() && body.size <= AT_ONCE
-                    || body.hands_over && frequency.depth > 0 && body.size <= AT_ONCE_IN_LOOP;
                 chosen.push(Inlining { call, at_once, growth });
             }
         }

@@ -25,6 +25,8 @@ const ALLOCATE: &[u8] = b"refprune.allocate_huge";
 const HUGE_PAGE: u64 = 2 << 20;
 const LEAST: u64 = 2 * HUGE_PAGE;
 const MADV_HUGEPAGE: u64 = 14;
+/// In the function that Numba calls for a new array.
+const MOST_INSTRUCTIONS: usize = 32;
 
 /// Marks the allocations that Numba lowers right in a user's function: it fills each of those.
 pub struct Mark;
@@ -41,6 +43,7 @@ impl Rewrite for Mark {
         let calls = reading.function.calls().filter(|call| {
             call.direct_callee().is_some_and(|callee| {
                 Symbol::parse(callee.name()).is_some_and(|it| it.allocates_array())
+                    && callee.instructions().nth(MOST_INSTRUCTIONS).is_none()
                     && callee.can_be_inlined()
                     && call.allows_inlining()
             })
@@ -50,7 +53,7 @@ impl Rewrite for Mark {
 
     /// LLVM would inline each of these next, and lose a mark on the outer call.
     fn edit(function: Function, calls: Vec<Call>) -> Changed {
-        for call in calls {
+        for call in calls.into_iter().rev() {
             let inner = Vec::from_iter(call.direct_callee().into_iter().flat_map(allocations));
             inner.iter().for_each(|it| it.add_attribute(FILLED));
             call.inline();

@@ -84,7 +84,7 @@ def ufunc_with_out(out, a, b):
     return np.maximum(out, b, out)
 
 
-@kernel(Shapes.ANY, "b1:2A f4:2A f4:1A")
+@kernel(Shapes.ANY, "b1:2A f4:2A f4:1A", "b1:2F i2:2F f8")
 def where(mask, a, b):
     return np.where(mask, a, b)
 

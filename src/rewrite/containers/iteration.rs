@@ -29,7 +29,7 @@ impl Rewrite for Iteration {
     }
 
     fn edit(function: Function, found: Self::Found) -> Changed {
-        for (start, layout, steps) in found {
+        for (start, layout, steps) in found.into_iter().rev() {
             let (code, iterator, owner) =
                 (Builder::before(*start), start.operand(0), start.operand(1));
             let first = [

@@ -64,7 +64,8 @@ impl Rewrite for Containers {
             return Changed::Instructions;
         }
         let found = function.calls().filter_map(|call| Some((call, fast_path(call)?)));
-        Vec::from_iter(found).into_iter().for_each(|(call, write)| write(call));
+        // From the end, so that splitting a block moves few instructions.
+        Vec::from_iter(found).into_iter().rev().for_each(|(call, write)| write(call));
         Changed::Blocks
     }
 }

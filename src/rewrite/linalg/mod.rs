@@ -80,7 +80,7 @@ impl Rewrite for InPlace {
     }
 
     fn edit(function: Function, found: Self::Found) -> Changed {
-        for (call, routine, _) in found {
+        for (call, routine, _) in found.into_iter().rev() {
             let arguments = Vec::from_iter(call.arguments());
             call.add_attribute(FALLBACK);
             Code::instead_of(call, |code| {

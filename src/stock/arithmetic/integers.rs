@@ -62,13 +62,7 @@ fn take_out_sign(division: Instruction) {
     };
     division.set_operand(1, signed(&code, divisor));
     if division.opcode() == Opcode::SDiv {
-        let users = Vec::from_iter(division.users().filter_map(Value::as_instruction));
-        let quotient =
-            signed(&Builder::before(division.next().expect("a block goes on")), *division);
-        for user in users {
-            let uses = (0..).zip(user.operands()).filter(|it| it.1 == *division);
-            Vec::from_iter(uses).into_iter().for_each(|(at, _)| user.set_operand(at, quotient));
-        }
+        division.replace_with(|code| signed(code, *division));
     }
 }
 
