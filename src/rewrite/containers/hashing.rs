@@ -15,6 +15,8 @@ const MODULUS_BITS: u64 = 61;
 const HASH: &[u8] = b"refprune.hash";
 /// The same for a constant text, so it may run even where the lookup does not.
 const HASH_LITERAL: &[u8] = b"refprune.hash_literal";
+/// Where a key's fields begin among a method's arguments: after the convention's two and the container's.
+const KEY: u32 = 4;
 
 pub fn hash_signed(call: Call) {
     let (code, number) = (Builder::before(*call), call.operand(2));
@@ -68,24 +70,21 @@ fn replace(call: Call, result: Value) {
     call.erase();
 }
 
-/// Gives a literal its hash, where it is passed to a method of a dict or a set.
+/// Gives a literal its hash, where it is the key that a method of a dict or a set is given.
 pub struct Literals;
 
 impl Rewrite for Literals {
     const NAME: &str = super::Containers::NAME;
     const NEEDS: Needs = Needs::KnownNumba;
-    /// The function `HASH`, and each call with the position of a literal's first field.
-    type Found = (Function, Vec<(Call, u32)>);
+    /// The function `HASH`, and the calls.
+    type Found = (Function, Vec<Call>);
 
     fn find(reading: &Reading, _: &Limits) -> Result<Self::Found, Reason> {
         let hash = reading.function.module().named(HASH).and_then(Value::as_function);
         let hash = hash.filter(|it| !it.is_declaration()).ok_or(Reason::NothingToDo)?;
         let is_method =
             |call: &Call| Symbol::parse(call.callee().name()).is_some_and(|it| it.uses_table());
-        let literals = reading.function.calls().filter(is_method).flat_map(|call| {
-            let starts = 0..call.argument_count().saturating_sub(STRING.len() as u32 - 1);
-            starts.filter(move |&at| is_literal(call, at)).map(move |at| (call, at))
-        });
+        let literals = reading.function.calls().filter(|it| has_literal_key(*it) && is_method(it));
         Ok((hash, Reason::if_none(literals)?))
     }
 
@@ -97,23 +96,21 @@ impl Rewrite for Literals {
             Code::define(pure, |code| **code.call(hash, &pure.parameter_array::<3>()));
             pure.add_flag("speculatable");
         }
-        for (call, at) in literals {
+        for call in literals {
             let code = Builder::before(*call);
-            let known = code.call(pure, &[0, 1, 2].map(|field| call.operand(at + field)));
+            let known = code.call(pure, &[0, 1, 2].map(|field| call.operand(KEY + field)));
             known.limit_effects(false, 0);
-            call.set_operand(at + 4, allowed(&code, **known));
+            call.set_operand(KEY + 4, allowed(&code, **known));
         }
         Changed::Instructions
     }
 }
 
-/// A string is passed field by field.
-fn is_literal(call: Call, first: u32) -> bool {
-    let is_constant = |(at, bits): (u32, Option<u32>)| {
-        let field = call.operand(at);
-        field.is_constant() && field.type_of().integer_bits() == bits
-    };
-    (first..).zip(STRING).all(is_constant)
-        && call.operand(first).name().starts_with(b".bytes.")
-        && call.operand(first + 4).as_integer() == Some(NO_HASH)
+fn has_literal_key(call: Call) -> bool {
+    let fields = call.arguments().skip(KEY as usize).zip(STRING);
+    let constants =
+        fields.filter(|(it, bits)| it.is_constant() && it.type_of().integer_bits() == *bits);
+    constants.count() == STRING.len()
+        && call.operand(KEY).name().starts_with(b".bytes.")
+        && call.operand(KEY + 4).as_integer() == Some(NO_HASH)
 }
