@@ -39,13 +39,17 @@ void shim_set_odds(Instruction *branch, uint32_t first, uint32_t second) {
                       MDBuilder(branch->getContext()).createBranchWeights(first, second));
 }
 
-void shim_keep_loop_small(Instruction *latch) {
+// The bits are those of Growth on the Rust side.
+void shim_forbid_growth(Instruction *latch, uint32_t forbidden) {
   LLVMContext &context = latch->getContext();
-  auto hint = [&](StringRef name) { return MDNode::get(context, MDString::get(context, name)); };
-  Metadata *done[] = {MDString::get(context, "llvm.loop.isvectorized"),
-                      ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), 1))};
-  MDNode *loop = MDNode::getDistinct(
-      context, {nullptr, hint("llvm.loop.unroll.runtime.disable"), MDNode::get(context, done)});
+  auto text = [&](StringRef name) -> Metadata * { return MDString::get(context, name); };
+  Metadata *yes = ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), 1));
+  SmallVector<Metadata *> hints = {nullptr};
+  if (forbidden & 1)
+    hints.push_back(MDNode::get(context, text("llvm.loop.unroll.runtime.disable")));
+  if (forbidden & 2)
+    hints.push_back(MDNode::get(context, {text("llvm.loop.isvectorized"), yes}));
+  MDNode *loop = MDNode::getDistinct(context, hints);
   loop->replaceOperandWith(0, loop);
   latch->setMetadata(LLVMContext::MD_loop, loop);
 }

@@ -2,14 +2,13 @@
 //!
 //! What is constant is worked out while writing, so one text serves constant and unknown sizes.
 
-use super::{Block, Builder, Call, Function, Instruction, Predicate, Type, Value};
+use super::{Block, Builder, Call, Function, Growth, Predicate, Type, Value};
 use llvm_sys::core::LLVMPositionBuilderAtEnd;
 use std::cell::{Cell, RefCell};
 
 unsafe extern "C" {
     safe fn shim_set_apart(call: Call) -> Block;
     safe fn shim_never_keeps(call: Call, argument: u32);
-    safe fn shim_keep_loop_small(latch: Instruction);
 }
 
 pub struct Code {
@@ -130,7 +129,7 @@ impl Code {
         self.branch(goes_on(), body, next);
         self.go_on_in(body);
         turn();
-        shim_keep_loop_small(self.jump(header));
+        self.jump(header).forbid(Growth::Both);
         self.go_on_in(next);
     }
 

@@ -25,8 +25,20 @@ shim! { Instruction:
     fn touches_memory() -> bool = shim_touches_memory;
     /// Whether it is a `getelementptr` whose index counts bytes.
     fn steps_by_bytes() -> bool = shim_steps_by_bytes;
+    /// For the jump that ends a turn of a loop.
+    fn forbid(growth: Growth) = shim_forbid_growth;
     /// The copy has no flag by which it could be undefined.
     fn copy_before(position: Instruction) -> Instruction = shim_copy_before;
+}
+
+/// The ways in which LLVM makes more code of a loop whose length it does not know.
+#[repr(u32)]
+#[derive(Clone, Copy)]
+pub enum Growth {
+    Nothing = 0,
+    Unrolling = 1,
+    Vectorising = 2,
+    Both = 3,
 }
 
 /// LLVM's analysis of a function's loops. It holds until an edge is changed.

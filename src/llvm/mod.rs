@@ -27,7 +27,7 @@ pub use call::{Call, Traits};
 pub use code::{Code, Lending};
 pub use function::Function;
 pub use instruction::{Instruction, Opcode, Phi, Predicate};
-pub use loops::{Loop, Loops};
+pub use loops::{Growth, Loop, Loops};
 pub use module::{Module, host_symbol};
 pub use numbers::Ranges;
 pub use reporting::texts;

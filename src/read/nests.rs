@@ -1,6 +1,6 @@
 //! What the rewrites of Numba's array loops share. They run before LLVM has reshaped those loops.
 
-use crate::llvm::{Builder, Instruction, Loop, Opcode, Phi, Predicate, Value};
+use crate::llvm::{Block, Builder, Growth, Instruction, Loop, Opcode, Phi, Predicate, Value};
 
 /// It ends the passes that come before the search. They must leave the branches as Numba made them.
 pub const PREPARE: &str = "adce,loop-simplify,lcssa";
@@ -76,4 +76,26 @@ pub fn first_of(counter: Phi) -> Option<Value> {
     };
     let (steps, starts): (Vec<_>, Vec<_>) = counter.operands().take(3).partition(is_step);
     (steps.len() == 1 && starts.len() == 1).then(|| starts[0])
+}
+
+/// Has `add` make the fast versions, and keeps LLVM from code that would never run, or not pay.
+pub fn add_versions(nest: &Loop, inner: Block, strides: &[Stride], add: impl FnOnce()) {
+    let latches =
+        Vec::from_iter(inner.predecessors().filter(|it| nest.has(*it) && is_latch(*it, inner)));
+    let forbid = |growth| latches.iter().for_each(|it| it.terminator().forbid(growth));
+    // A fast version's scalar loop serves only the last few items.
+    forbid(Growth::Unrolling);
+    add();
+    // LLVM would vectorise for a stride of one byte.
+    let is_futile = strides.iter().any(|it| it.item.as_integer() != Some(1));
+    forbid(if is_futile { Growth::Vectorising } else { Growth::Nothing });
+}
+
+/// It does not start the loop's counter.
+fn is_latch(block: Block, header: Block) -> bool {
+    let mut counters = header.instructions().map_while(|it| it.as_phi());
+    let steps = |phi: Phi| {
+        phi.incoming().any(|(from, value)| from == block && Some(value) != first_of(phi))
+    };
+    counters.any(|phi| first_of(phi).is_some() && steps(phi))
 }

@@ -176,23 +176,25 @@ fn version(nest: &Loop, inner: Block, indices: Vec<Index>) {
         let full = tests.iter().map(|&(_, test)| [test, before.truth(Some(test) != broadcast)]);
         nests::add_version(nest, full.chain(dense).collect(), Vec::new());
     };
-    // The loop around an axis of one item can be vectorised instead.
-    if let Some(length) = row.filter(|_| has_outer_axis && (is_in_place || tests.len() == 1)) {
-        let lengths = tests.iter().map(|it| it.0).chain([length]);
-        let known = tests.iter().map(|it| [it.1, before.truth(false)]).collect();
-        nests::add_version(
-            nest,
-            lengths.map(|it| [it, it.type_of().constant(1)]).chain(outer_tests).collect(),
-            known,
-        );
-    }
-    if !tests.is_empty() || !strides.is_empty() {
-        add_version(None);
-    }
-    let is_few = (2..=FEW_OPERANDS).contains(&(tests.len() + usize::from(is_in_place)));
-    if is_few && (has_outer_axis || strides.is_empty()) {
-        tests.iter().for_each(|&(_, test)| add_version(Some(test)));
-    }
+    nests::add_versions(nest, inner, &strides, || {
+        // The loop around an axis of one item can be vectorised instead.
+        if let Some(length) = row.filter(|_| has_outer_axis && (is_in_place || tests.len() == 1)) {
+            let lengths = tests.iter().map(|it| it.0).chain([length]);
+            let known = tests.iter().map(|it| [it.1, before.truth(false)]).collect();
+            nests::add_version(
+                nest,
+                lengths.map(|it| [it, it.type_of().constant(1)]).chain(outer_tests).collect(),
+                known,
+            );
+        }
+        if !tests.is_empty() || !strides.is_empty() {
+            add_version(None);
+        }
+        let is_few = (2..=FEW_OPERANDS).contains(&(tests.len() + usize::from(is_in_place)));
+        if is_few && (has_outer_axis || strides.is_empty()) {
+            tests.iter().for_each(|&(_, test)| add_version(Some(test)));
+        }
+    });
     if !has_outer_axis || tests.len() > MANY_OPERANDS {
         choices.into_iter().for_each(|(choice, _)| fold_into_strides(choice));
     }

@@ -258,12 +258,16 @@ impl Assignment {
         let is_inner = |index| {
             inner.counters.iter().any(|it| it.0 == index) || clamps.iter().any(|it| it[0] == index)
         };
-        let dense = nests::strides(&self.nest, is_inner).into_iter().map(|it| [it.stride, it.item]);
+        let strides = nests::strides(&self.nest, is_inner);
+        let dense = strides.iter().map(|it| [it.stride, it.item]);
         let is_long =
             code.compare(Predicate::LLVMIntUGE, inner.count(&code), code.word(SHORTEST_ROW));
         let pays = code.and(is_long, inner.is_full(&code));
         let tests = [[self.overlaps, code.truth(false)], [pays, code.truth(true)]];
-        nests::add_version(&self.nest, dense.chain(tests).collect(), clamps);
+        let header = inner.counters[0].0.as_instruction().expect("it is a phi").block();
+        nests::add_versions(&self.nest, header, &strides, || {
+            nests::add_version(&self.nest, dense.chain(tests).collect(), clamps)
+        });
     }
 }
 
