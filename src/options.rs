@@ -60,7 +60,14 @@ impl Mode {
     }
 }
 
-/// The passes to leave out, a bit for each of the `NAMES`.
+/// What the Python package replaces in Numba. It reads the skipped ones from the cache key.
+const REPLACEMENTS: [&str; 5] = ["generators", "zip", "exceptions", "lists", "reductions"];
+
+fn skippable() -> impl Iterator<Item = &'static str> {
+    NAMES.iter().copied().chain(REPLACEMENTS)
+}
+
+/// The passes and replacements to leave out, a bit for each.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Skip(u32);
@@ -82,7 +89,7 @@ impl Skip {
         let (mut skip, mut unknown) = (Skip::default(), Vec::new());
         let is_separator = |each: char| each == ',' || each == ';' || each.is_whitespace();
         for name in typed.split(is_separator).filter(|name| !name.is_empty()) {
-            match NAMES.iter().position(|pass| pass.eq_ignore_ascii_case(name)) {
+            match skippable().position(|pass| pass.eq_ignore_ascii_case(name)) {
                 Some(at) => skip.0 |= 1 << at,
                 None => unknown.push(format!("{name:?}")),
             }
@@ -95,8 +102,8 @@ impl Skip {
     }
 
     pub fn names(self) -> impl Iterator<Item = &'static str> {
-        let skipped = NAMES.iter().enumerate().filter(move |(at, _)| self.0 >> at & 1 != 0);
-        skipped.map(|(_, &name)| name)
+        let skipped = skippable().enumerate().filter(move |(at, _)| self.0 >> at & 1 != 0);
+        skipped.map(|(_, name)| name)
     }
 }
 

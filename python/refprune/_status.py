@@ -6,6 +6,9 @@ import sys
 from dataclasses import dataclass
 from importlib.util import find_spec
 
+from . import _replacements
+from ._library import ask
+
 
 @dataclass(frozen=True)
 class Status:
@@ -21,6 +24,8 @@ class Status:
     """Why refprune is not active, or None if it is."""
     limited: str | None = None
     """Why refprune does less than it can, though it is active, or None if it does all."""
+    replacements: tuple[str, ...] = ()
+    """The parts of Numba whose reference counts refprune mends."""
 
     def __bool__(self) -> bool:
         return self.active
@@ -29,29 +34,27 @@ class Status:
         name = f"refprune {self.version}" if self.version else "refprune"
         if self.active:
             limit = f"\nIt is limited: {self.limited}" if self.limited else ""
-            return f"{name} is in use, in {self.mode} mode, in {_llvmlite()}{limit}"
+            names = ", ".join(self.replacements) or "none"
+            mended = f"\nReplacements in force: {names}"
+            return f"{name} is in use, in {self.mode} mode, in {_llvmlite()}{mended}{limit}"
         return f"{name} is not in use: {self.reason}"
 
 
 def status() -> Status:
     """Whether refprune is active in this process. Imports llvmlite, and Numba if there is one."""
     try:
-        version, mode = _ask("refprune_version"), _ask("refprune_mode")
+        version, mode = ask("refprune_version"), ask("refprune_mode")
     except (ImportError, OSError) as error:
         return Status(False, None, None, f"llvmlite does not load: {error}")
     reason = _why_numba_skips_it() if version else f"Python loads the stock {_llvmlite()}"
-    return Status(reason is None, version, mode, reason, None if reason else _limit())
+    return Status(reason is None, version, mode, reason, None if reason else _limit(), _in_force())
 
 
-def _ask(symbol: str) -> str | None:
-    """The answer of the library that llvmlite has loaded, or None if that lacks refprune."""
-    from llvmlite.binding import ffi
-
-    function = getattr(ffi.lib, symbol, None)
-    if function is None:
-        return None
-    function.restype = ctypes.c_char_p
-    return str(function().decode())
+def _in_force() -> tuple[str, ...]:
+    """Has Numba load its extensions, as it does before it first compiles."""
+    if entry_points := sys.modules.get("numba.core.entrypoints"):
+        entry_points.init_all()
+    return tuple(_replacements.in_force)
 
 
 def _limit() -> str | None:

@@ -15,6 +15,7 @@ LICENCES = (
     "GPL-3.0-or-later WITH GCC-exception-3.1",
 )
 LICENCE_FILES = ("LICENSE", "LICENSE.thirdparty", "refprune/LICENSE", "refprune/LICENSE.thirdparty")
+ENTRY_POINTS = "[numba_extensions]\ninit = refprune._replacements:install\n"
 
 
 def version(release: Release) -> str:
@@ -45,4 +46,5 @@ def write(release: Release, directory: Path) -> Path:
     info = directory / f"{stem(release)}.dist-info"
     info.mkdir(exist_ok=True)
     (info / "METADATA").write_text(text(release), encoding="utf-8")
+    (info / "entry_points.txt").write_text(ENTRY_POINTS, encoding="utf-8")
     return info

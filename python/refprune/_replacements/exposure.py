@@ -1,0 +1,71 @@
+"""Finds the objects whose memory a function may use without counting it.
+
+A record, a raw address or an item of `np.nditer` points into an array and does not keep it alive.
+Where stock leaks that array, such a use is right by luck, so the leak must stay.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from numba.core import ir, types
+
+_POINTERS = (types.ArrayCTypes, types.CPointer, types.NestedArray, types.NumpyNdIterType)
+
+
+def holds_records(of: Any) -> bool:
+    """Types spell out their parts, and no identifier can hold these marks."""
+    return ";offset=" in of.name
+
+
+def is_chain(of: Any) -> bool:
+    """Freeing a long chain of a `deferred_type` would overflow the stack."""
+    return "DeferredType#" in of.name
+
+
+def makes_pointers(typemap: Mapping[str, Any] | None) -> bool:
+    """Whether a function or one that it calls does. A function from the cache has no types."""
+    pending, seen = list((typemap or {}).values()), set()
+    while pending:
+        of = pending.pop()
+        if isinstance(of, _POINTERS):
+            return True
+        if isinstance(of, types.Dispatcher) and of not in seen:
+            seen.add(of)
+            for result in getattr(of.dispatcher, "overloads", {}).values():
+                pending += (result.fndesc.typemap or {}).values()
+    return False
+
+
+def exposed_variables(function: Any, typemap: Mapping[str, Any]) -> set[str]:
+    """The variables that some chain of statements connects with uncounted memory."""
+    pending = [name for name, of in typemap.items() if _exposes(of)]
+    exposed = set(pending)
+    links: dict[str, list[list[str]]] = {}
+    for statement in _statements(function) if pending else ():
+        names = [it.name for it in statement.list_vars() if _may_point(typemap.get(it.name))]
+        for name in names:
+            links.setdefault(name, []).append(names)
+    while pending:
+        for names in links.pop(pending.pop(), ()):
+            pending += (name for name in names if name not in exposed)
+            exposed.update(names)
+    return exposed
+
+
+def _statements(function: Any) -> Iterator[Any]:
+    for block in function.blocks.values():
+        yield from (it for it in block.body if not isinstance(it, ir.Del))
+
+
+def _exposes(of: Any) -> bool:
+    if isinstance(of, types.BaseTuple):
+        return any(map(_exposes, of))
+    if isinstance(of, types.Optional):
+        return _exposes(of.type)
+    return isinstance(of, types.Record) or is_chain(of) or makes_pointers({"": of})
+
+
+def _may_point(of: Any) -> bool:
+    if isinstance(of, types.BaseTuple):
+        return any(map(_may_point, of))
+    return of is not None and not isinstance(of, (types.Number, types.Boolean, types.NoneType))
