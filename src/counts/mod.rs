@@ -22,6 +22,7 @@ use crate::stock::identify;
 use analysis::callees;
 pub use analysis::callees::Summary;
 use model::{Function, Halves, Lender, Loans, Pruning, Unwinding};
+use read::exposed::Exposed;
 use read::{Counted, Counts, Handles};
 use std::cell::OnceCell;
 
@@ -36,6 +37,7 @@ pub struct Views {
     counts: View<Counts>,
     lender: View<(Lender, Vec<Call>)>,
     unwinding: View<(Unwinding, Handles)>,
+    exposed: OnceCell<Exposed>,
 }
 
 fn view<T>(cell: &View<T>, read: impl FnOnce() -> Result<T, TooLarge>) -> Result<&T, TooLarge> {
@@ -53,7 +55,17 @@ impl Reading<'_> {
     }
 
     fn unwinding(&self) -> Result<&(Unwinding, Handles), TooLarge> {
-        view(&self.counts.unwinding, || read::unwinding::read(self.function, self.known))
+        let read = || read::unwinding::read(self.function, self.known, self.exposed());
+        view(&self.counts.unwinding, read)
+    }
+
+    fn exposed(&self) -> &Exposed {
+        let Reading { function, known, .. } = *self;
+        let in_module = || read::needed_leaks::needs_leaks(function.module(), &known.summaries);
+        self.counts.exposed.get_or_init(|| match known.needs_leaks.get_or_init(in_module) {
+            true => Exposed::of(function),
+            false => Exposed::default(),
+        })
     }
 
     /// The model of a function that has a pair to remove, and a budget for working on it.
@@ -194,14 +206,8 @@ impl Checked for Cleanup {
 
     /// An empty plan too records that the function has had its turn.
     fn plan(reading: &Reading, _: &Limits) -> Result<model::Cleanup, Reason> {
-        let Reading { function, known, .. } = *reading;
+        let function = reading.function;
         Reason::NothingToDo.unless(marks::awaits_cleanup(function))?;
-        if *known
-            .needs_leaks
-            .get_or_init(|| read::needed_leaks::needs_leaks(function.module(), &known.summaries))
-        {
-            return Ok(model::Cleanup::default());
-        }
         let found = reading.unwinding().map_err(Reason::from);
         let found =
             found.and_then(|view| passes::cleanup::plan(&view.0, CLEANUP_GROWTH * function.size()));
@@ -218,7 +224,7 @@ impl Checked for Cleanup {
 
     fn edit(reading: &Reading, plan: model::Cleanup, _: &mut Turn) -> Changed {
         marks::mark_cleaned(reading.function, plan.gave_up);
-        if reading.known.needs_leaks.get() == Some(&true) {
+        if reading.exposed().concerns_callers(reading.function) {
             reading.function.set_attribute(marks::NEEDS_LEAKS, "");
         }
         if plan.is_empty() {

@@ -50,7 +50,8 @@ pub fn is_followed_at_call(second_argument: &[u8]) -> bool {
     second_argument.starts_with(EXCINFO)
 }
 
-/// A result comes with a reference, except from a generator's `next`: its caller increfs it.
+/// A result comes with a reference, except from a generator's `next` as Numba makes it: its caller
+/// increfs it. The Python package's `next` follows the rule, and says so by a tag in its symbol.
 pub fn lends_result(function: &[u8], parameters: usize) -> bool {
     parameters == 3 && Symbol::parse(function).is_some_and(|it| it.is_generator_step())
 }

@@ -14,7 +14,7 @@ pub const STAMP: &str = "refprune-stamp";
 pub const LENT: &str = "refprune-lent";
 /// On a stamped function: the pass `cleanup` has had its turn.
 const CLEANED: &str = "refprune-cleaned";
-/// On a function: an exception must leak what it holds, and what its callers do.
+/// On a function: it exposes an argument or its result, which an exception must then leak.
 pub const NEEDS_LEAKS: &str = "refprune-needs-leaks";
 /// On a call through a pointer: it draws a random number, and calls no compiled function.
 pub const DRAW: &str = "refprune-draw";
@@ -37,12 +37,19 @@ pub fn buffer_bytes(function: Function) -> u64 {
 }
 
 /// Numba's functions are cleaned up once, in their own module, before LLVM inlines their callees.
-/// So all copies agree. A generator's `next` leaves what it holds to the generator.
+/// So all copies agree. Numba's own `next` leaves what it holds to the generator.
 pub fn awaits_cleanup(function: Function) -> bool {
     let is_first_turn = function.is_exported() && function.attribute(CLEANED).is_none();
     (function.attribute(STAMP).is_none() || is_first_turn)
         && has_convention(function)
         && !convention::lends_result(function.name(), function.parameters().len())
+}
+
+/// Whether the cleanup of a callee, in its own module, found nothing that its callers must leak.
+pub fn exposes_nothing(callee: Function) -> bool {
+    callee.is_linked_copy()
+        && callee.attribute(CLEANED).is_some()
+        && callee.attribute(NEEDS_LEAKS).is_none()
 }
 
 /// A copy that was compiled without a cleanup releases less, so it must not share this one's name.

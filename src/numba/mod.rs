@@ -20,6 +20,7 @@ pub const RESHAPER: &[u8] = b"numba_attempt_nocopy_reshape";
 /// They give a list or a set new storage. If they return null, it has none.
 pub const RESIZERS: [&[u8]; 2] = [b"NRT_MemInfo_varsize_alloc", b"NRT_MemInfo_varsize_realloc"];
 /// They make a Python object of a record, and of an array.
-pub const BOXERS: [&[u8]; 2] = [b"numba_recreate_record", b"NRT_adapt_ndarray_to_python_acqref"];
+pub const RECORD_BOXER: &[u8] = b"numba_recreate_record";
+pub const ARRAY_BOXER: &[u8] = b"NRT_adapt_ndarray_to_python_acqref";
 /// How the name begins of each function that turns an exception's arguments into Python objects.
 pub const BOX_EXCEPTION: &[u8] = b"__excinfo_unwrap_args";

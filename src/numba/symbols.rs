@@ -59,7 +59,7 @@ impl Symbol {
         Some(Symbol { path: Vec::new(), has_tags: false, types: vec![name] })
     }
 
-    /// The `next` of a generator. Every function that a user writes has a tag.
+    /// Numba's own `next` of a generator. Every function that a user writes has a tag.
     pub fn is_generator_step(&self) -> bool {
         !self.has_tags && self.path.last().is_some_and(|last| last == "next")
     }
@@ -167,6 +167,7 @@ mod tests {
     fn only_numba_makes_a_generator_step() {
         let is_step = |name: &str| Symbol::parse(name.as_bytes()).unwrap().is_generator_step();
         assert!(is_step("_ZN3app3gen4nextE5State.h0123456789abcdef"));
+        assert!(!is_step("_ZN3app3gen4nextB4ownsE5State"));
         assert!(!is_step("_ZN3app3gen4nextB2v1E5State") && !is_step("_ZN3app14next_candidateEx"));
     }
 

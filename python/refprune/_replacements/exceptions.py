@@ -35,9 +35,9 @@ def install() -> None:
         destructor = _destructor(context, builder.module, layout, convention.refprune_types)
         size = cgutils.intp_t(context.get_abi_sizeof(layout))
         owner = context.nrt.meminfo_alloc_dtor(builder, size, destructor)
-        made = [it for it in values if isinstance(it, ir.Value)]
-        fields = cgutils.make_anonymous_struct(builder, made, layout)
-        builder.store(fields, _fields(context, builder, owner, layout))
+        fields = _fields(context, builder, owner, layout)
+        for at, value in enumerate(it for it in values if isinstance(it, ir.Value)):
+            builder.store(value, cgutils.gep_inbounds(builder, fields, 0, at))
         return owner
 
     @wrap(CPUCallConv)

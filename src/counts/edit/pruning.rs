@@ -168,7 +168,11 @@ impl Inserter<'_> {
             let pointer = self.pointer(&builder, value);
             let call = match self.handles.samples {
                 Some(samples) => builder.call_like(samples[sample], pointer),
-                None => builder.call(self.llvm.module().refop(name), &[pointer]),
+                None => {
+                    let refop = self.llvm.module().refop(name);
+                    let traceback = refop.parameters().skip(1).map(|it| it.type_of().null());
+                    builder.call(refop, &Vec::from_iter([pointer].into_iter().chain(traceback)))
+                }
             };
             if self.purpose == Purpose::Cleanup {
                 call.add_flag("nomerge");

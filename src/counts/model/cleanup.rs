@@ -7,8 +7,8 @@ use crate::model::{Block, Edge, Node, Reason, Table, Val, WebId};
 pub type OnEdges = Vec<((Block, Block), Val)>;
 
 pub struct Unwinding {
-    /// Here every new object is counted, even without a refop. A copied web is opaque. A give of
-    /// what was not loaded is a `Return`, so that it is due like one.
+    /// Here every new object is counted, even without a refop. A copied or exposed web is opaque. A
+    /// give of what was not loaded is a `Return`, so that it is due like one.
     pub function: Function,
     /// The blocks that end in a plain return. Sorted.
     pub returns: Vec<Block>,

@@ -17,62 +17,90 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const CHOICES: usize = 32;
 
 pub fn lets_memory_out(function: Function, summaries: &Summaries) -> bool {
-    let (addresses, refops) = (Addresses::default(), Refops::new(function));
-    let symbol = Symbol::parse(function.name());
-    let blocks = Cfg::new(function).in_flow_order().into_iter();
-    let mut holders = blocks.flat_map(|block| holders_of_views(block, &addresses));
+    let refops = Refops::new(function);
+    let holders: FxHashSet<_> = holders(function).into_iter().collect();
     // Numba's own routines keep no such memory, but one may return it.
-    if symbol.as_ref().is_some_and(|it| it.path[0] == "numba") {
-        return holders.any(|base| function.parameters().next() == Some(base));
+    if is_routine(function) {
+        return function.parameters().next().is_some_and(|result| holders.contains(&result));
     }
     let is_private = |base: Value| {
         base.opcode() == Opcode::Alloca
             && matches!(Slot::new(base), Slot { captured: false, shown: false, .. })
     };
+    let is_numbas = symbols::is_made_by_numba(function.name());
     let lets_out = |call| {
-        passes_view(call, summaries) || lends_to_unseen_code(call, &refops, symbol.is_some())
+        views_passed(call).any(|at| Effect::of(call, summaries).claim(at) != Claim::Borrows)
+            || lends_to_unseen_code(call, &refops, is_numbas)
     };
-    let holders: FxHashSet<_> = holders.collect();
     !holders.into_iter().all(is_private)
-        || lets_address_out(function)
+        || !Integers::of(function).let_out.is_empty()
         || function.calls().any(lets_out)
 }
 
-/// Whether an address that is made an integer, as by `a.ctypes.data`, is stored or passed on.
-fn lets_address_out(function: Function) -> bool {
-    use Opcode::*;
-    let casts = function.instructions().filter(|it| it.opcode() == PtrToInt);
-    let mut pending: Vec<Value> = casts.map(|cast| *cast).collect();
-    let mut seen = FxHashSet::default();
-    while let Some(address) = pending.pop() {
-        for user in address.users().filter_map(Value::as_instruction) {
-            match (user.opcode(), user.as_call()) {
-                (_, Some(call)) if !call.direct_callee().is_some_and(Function::is_intrinsic) => {
-                    return true;
-                }
-                (Store, _) => return true,
-                // A distance between two addresses is none, and nor are the low bits of one.
-                (And, _) if matches!(user.operand(1).as_integer(), Some(0..4096)) => {}
-                (Sub, _) if user.operand(1) == address => {}
-                (ICmp | IntToPtr | SRem | URem, _) => {}
-                _ => pending.extend(seen.insert(user).then_some(*user)),
-            }
-        }
-    }
-    false
+pub fn is_routine(function: Function) -> bool {
+    Symbol::parse(function.name()).is_some_and(|it| it.path[0] == "numba")
 }
 
-/// An array is passed field by field.
-fn passes_view(call: Call, summaries: &Summaries) -> bool {
-    let arguments: Vec<Value> = call.arguments().collect();
-    let is_kept_view = |(at, fields): (usize, &[Value])| {
-        let [meminfo, parent, items, item_size, data] = *fields else { return false };
+/// The addresses that are made integers, as by `a.ctypes.data`.
+#[derive(Default)]
+pub struct Integers {
+    /// Each with a value that is computed from it.
+    pub steps: Vec<(Value, Value)>,
+    /// Those that are stored or passed on.
+    pub let_out: Vec<Value>,
+}
+
+impl Integers {
+    pub fn of(function: Function) -> Integers {
+        use Opcode::*;
+        let casts: Vec<_> = function.instructions().filter(|it| it.opcode() == PtrToInt).collect();
+        let mut found = Integers::default();
+        found.steps.extend(casts.iter().map(|cast| (cast.operand(0), **cast)));
+        let mut pending: Vec<Value> = casts.iter().map(|cast| **cast).collect();
+        let mut seen = FxHashSet::default();
+        while let Some(address) = pending.pop() {
+            for user in address.users().filter_map(Value::as_instruction) {
+                let is_intrinsic = |call: crate::llvm::Call| {
+                    call.direct_callee().is_some_and(Function::is_intrinsic)
+                };
+                match user.opcode() {
+                    _ if user.as_call().is_some_and(|call| !is_intrinsic(call)) => {
+                        found.let_out.push(address)
+                    }
+                    Store => found.let_out.push(address),
+                    // A distance between two addresses is none, and nor are the low bits of one.
+                    And if matches!(user.operand(1).as_integer(), Some(0..4096)) => {}
+                    Sub if user.operand(1) == address => {}
+                    ICmp | SRem | URem => {}
+                    IntToPtr => found.steps.push((address, *user)),
+                    _ => {
+                        found.steps.push((address, *user));
+                        pending.extend(seen.insert(user).then_some(*user))
+                    }
+                }
+            }
+        }
+        found
+    }
+}
+
+/// The places among a call's arguments of each uncounted view's data. An array is passed field by field.
+pub fn views_passed(call: Call) -> impl Iterator<Item = usize> {
+    let arguments: Vec<Value> = call.arguments().filter(|_| is_conventional(call)).collect();
+    (4..arguments.len()).filter(move |&at| {
+        let [meminfo, parent, items, item_size, data] = arguments[at - 4..=at] else {
+            return false;
+        };
         [items, item_size].iter().all(|it| it.type_of().is_integer(64))
             && parent.type_of().is_pointer()
             && is_uncounted(meminfo, data)
-            && Effect::of(call, summaries).claim(at + 4) != Claim::Borrows
-    };
-    is_conventional(call) && arguments.windows(5).enumerate().any(is_kept_view)
+    })
+}
+
+/// The memory in which an uncounted view is stored.
+pub fn holders(function: Function) -> Vec<Value> {
+    let (addresses, blocks) = (Addresses::default(), Cfg::new(function).in_flow_order());
+    blocks.into_iter().flat_map(|block| holders_of_views(block, &addresses)).collect()
 }
 
 /// It is stored field by field too, and LLVM may clear the first two in one go.

@@ -5,6 +5,7 @@
 
 mod effects;
 mod events;
+pub mod exposed;
 pub mod lender;
 mod loose;
 pub mod needed_leaks;

@@ -1,6 +1,5 @@
-//! Finds the modules whose error paths must leak as they do on stock.
-//!
-//! The answer is the whole module's, since any frame that an exception passes may hold the object.
+//! Finds the modules in which an error path may have to leak as it does on stock. In those, `exposed`
+//! tells which objects.
 
 use super::Summaries;
 use super::loose::lets_memory_out;
@@ -40,7 +39,11 @@ fn callers(callee: Value) -> impl Iterator<Item = Function> {
 /// An exception holds a record by its address alone, and so it does an array without a `MemInfo`,
 /// such as an item of `np.nditer`.
 fn raises_view(module: Module) -> bool {
-    let mut users = numba::BOXERS.iter().filter_map(|name| module.named(name)).flat_map(callers);
+    raises_with(module, numba::RECORD_BOXER) || raises_with(module, numba::ARRAY_BOXER)
+}
+
+pub fn raises_with(module: Module, boxer: &[u8]) -> bool {
+    let mut users = module.named(boxer).into_iter().flat_map(callers);
     users.any(|function| function.name().starts_with(numba::BOX_EXCEPTION))
 }
 

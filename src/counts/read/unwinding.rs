@@ -1,5 +1,6 @@
 //! Reads a function for the cleanup of its error paths.
 
+use super::exposed::Exposed;
 use super::{Counted, Counts, Handles};
 use crate::counts::model::Function;
 use crate::counts::model::{Op, Origin, Unwinding};
@@ -12,7 +13,11 @@ use rustc_hash::FxHashMap;
 /// A callee's status after a `raise`.
 const RAISED: i64 = 1;
 
-pub fn read(function: llvm::Function, known: &Known) -> Result<(Unwinding, Handles), TooLarge> {
+pub fn read(
+    function: llvm::Function,
+    known: &Known,
+    exposed: &Exposed,
+) -> Result<(Unwinding, Handles), TooLarge> {
     if !function.blocks().any(may_fail_at) {
         let nothing = Function::new(Vec::new(), Vec::new(), Lists::with_capacity(0));
         return Ok((Unwinding::new(nothing, Vec::new()), Handles::default()));
@@ -48,6 +53,10 @@ pub fn read(function: llvm::Function, known: &Known) -> Result<(Unwinding, Handl
     let view = Unwinding::new(model, all(blocks.len()).filter(returns).collect());
     let mut view = Unwinding { fails_at_once: returns_error(blocks[0]), nulls, spoilt, ..view };
     weigh_events(&mut view);
+    let values = &mut view.function.values;
+    for value in all::<model::Val>(values.len()) {
+        values.web_mut(value).opaque |= exposed.contains(handles.values[value].0);
+    }
     Ok((view, handles))
 }
 
@@ -101,13 +110,16 @@ fn has_plain_end(block: Block) -> bool {
         && block.end() == last
 }
 
-/// Whether a refop of that name can be called with one pointer, once it is declared if need be.
+/// Whether a refop of that name can be called, once it is declared if need be. When Numba's runtime
+/// is debugged it takes a second pointer, to a traceback.
 fn is_free_or_refop(function: llvm::Function, name: &[u8]) -> bool {
     let module = function.module();
     match module.named(name) {
-        Some(named) => {
-            named.as_function().is_some_and(|it| it.signature() == module.refop_signature())
-        }
+        Some(named) => named.as_function().is_some_and(|it| {
+            let is_traced = it.parameters().len() == 2
+                && it.parameters().all(|each| each.type_of() == module.pointer_type());
+            is_traced || it.signature() == module.refop_signature()
+        }),
         None => {
             numba::allocators::DEBUGGING.iter().all(|allocator| module.named(allocator).is_none())
         }
