@@ -127,13 +127,20 @@ REPLACE = [
     *each("BC", "deep_set_data(@?, @A, $d)"),
     *each("APLRDEBCNM", "@? = $?"),
 ]
+# What moves a list's items, or drops some.
+MOVE = [
+    *each("LR", "if len(@?) > 1:\n    @A = @?.pop(0)\n@?.append($A)"),
+    *each("LR", "@?.insert(n & 1, $A)  # resizes", "del @?[1 : 2 + (n & 1)]\n@?.append($A)"),
+    *each("LR", "t = $A\n@?.clear()\n@?.append(t)"),
+    "@R[n & 1 : 1] = [$A, $A]  # resizes",
+    "@R[: n & 3] = [$A]  # resizes",
+    "t = $A\n@R *= n & 1\n@R.append(t)",
+]
 SIMPLE = [
     *each(BUILD, "!? = $?", "@? = $?"),
     *each("ATLRB", "@?, %? = %?, @?", "!? = @? if $c else %?"),
     *each("LR", "@?.append($A)", "if len(@?) > 1:\n    @A = @?.pop()"),
-    "if len(@L) > 1:\n    @A = @L.pop(0)",
-    # Numba frees an item twice if a reflected list grows after this, so a copy is used.
-    "@A = @R[:].pop(0)",
+    *MOVE,
     *each("LRD", "read put_then_read(@?, @?[0], $d)"),
     *each("SU", "@?.add($T)", "@?.discard($T)"),
     *REPLACE,
@@ -196,6 +203,20 @@ COMPOUND = [
     "for !A in @D.values():\n    ...",
     "for !T, !A in @E.items():\n    ...",
     *each("SU", "for !T in @?:\n    s += ord(!T[0])"),
+]
+# Uses of a generator `G`. None steps one that another generator has taken, since Numba copies it.
+CONSUME = [
+    "for !A in G:\n    ...",
+    "for !A in G:\n    ...\n    if $c:\n        break",
+    "for !A in passed_on(G):\n    ...\n    if $c:\n        break",
+    "for i, !A in enumerate(G):\n    read i\n    ...",
+    "for !A, t in zip(G, arrays($k)):\n    read t[0]\n    ...",
+    "for t, !A in zip(arrays($k), G):\n    read t[0]\n    ...",
+    "for !A in map(same, G):\n    ...",
+    "for !A in filter(starts_odd, G):\n    ...",
+    "g = G\nread first_of(g)[0]\nif $c:\n    read first_of(g)[-1]",
+    "g = G\ntry:\n    read last_of(g)\nexcept Exception:\n    read 3\nread last_of(g)",
+    "read len(list(G))",
 ]
 # An array that only `@?` and `%?` may be keeping alive.
 BORROW = [
@@ -420,13 +441,15 @@ def callee(rng, main):
 
 
 def generator(rng, main):
-    """A generator of arrays, and a loop over it. Numba leaks its array argument, if it has one."""
-    lent = ["a0"] if rng.random() < 0.3 else []
+    """A generator of arrays, which may raise, and a use of it."""
+    lent = ["a0"] if rng.random() < 0.7 else []
     function = Function(rng, main.style, lent)
     lines = ["s = n", *function.statement("!A = $A"), *function.statement("yield $A")]
+    lines += function.block(1, 2) + function.statement(function.choose([*RAISE, "yield @A"]))
     lines += function.statement("for i in range($d):\n    @A = $A\n    yield $A")
     source = function.finish(f"produce({', '.join(['n', *lent])})", lines, "yield $A")
-    return source, main.statement(f"for !A in produce(n{', $A' * len(lent)}):\n    ...", 1)
+    use = main.choose(CONSUME).replace("G", f"produce(n{', $A' * len(lent)})")
+    return source, main.statement(use, 1)
 
 
 def parallel(rng, main):
@@ -458,7 +481,7 @@ def closures(rng, main):
 
 def program(seed):
     rng = random.Random(seed)
-    helper = rng.choices([None, callee, generator, parallel, closures], [65, 16, 5, 4, 10])[0]
+    helper = rng.choices([None, callee, generator, parallel, closures], [50, 16, 20, 4, 10])[0]
     # Numba cannot cache every kind.
     themes = ["", "R", "R", "P"] if helper is closures else THEMES
     kinds = "A" + "".join(rng.sample(themes, rng.choice([1, 1, 1, 2])))

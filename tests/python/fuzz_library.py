@@ -226,3 +226,23 @@ def put_then_read(items, a, depth):
 def arrays(k):
     for i in range(2):
         yield fresh(k + i)
+
+
+def passed_on(steps):
+    for a in steps:  # noqa: UP028 (Numba has no `yield from`)
+        yield a
+
+
+def starts_odd(a):
+    return a[0] & 1 == 1
+
+
+def first_of(steps):
+    return next(steps)
+
+
+def last_of(steps):
+    last = 0
+    for a in steps:
+        last = a[-1]
+    return last

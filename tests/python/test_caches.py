@@ -11,6 +11,8 @@ import llvmlite
 import llvmlite.binding as llvm
 import pytest
 
+import refprune
+
 ROOT = Path(__file__).resolve().parents[2]
 STOCK = os.environ.get("REFPRUNE_STOCK_PYTHON", ROOT / "build/stock/bin/python")
 # The first release left LLVM's triple alone, so its keys hold Debian's or conda-forge's.
@@ -78,12 +80,21 @@ def test_another_build(author, tmp_path):
     shutil.rmtree(other)
 
 
+def test_other_replacements(author, tmp_path):
+    other = shutil.copytree(Path(refprune.__file__).parent, tmp_path / "other/refprune")
+    with (other / "_replacements/lists.py").open("a") as source:
+        source.write("# Another release.\n")
+    assert author(1, PYTHONPATH=str(other.parent)) == 1
+    assert author(2) == 2
+
+
 def test_each_setting_has_its_own_entry(author):
     settings = [
         {},
         {"REFPRUNE_MODE": "classic"},
         {"REFPRUNE_MODE": "upstream"},
         {"REFPRUNE_SKIP": "inline,lend"},
+        {"REFPRUNE_SKIP": "generators"},
         {"NUMBA_LLVM_REFPRUNE_FLAGS": "per_bb"},
         {"NUMBA_LLVM_REFPRUNE_PASS": "0"},
     ]

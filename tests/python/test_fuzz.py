@@ -10,7 +10,7 @@ from support.sides import STOCK
 # Between them these have every feature below. If the grammar changes, pick more.
 QUICK = [*range(1, 9), 12, 22, 33, 46]
 FEATURES = ["ranked(", ".ctypes", "[:] =", "np.random", "@njit_cached", "prange", "np.array([["]
-FEATURES += ["deep_checked(", "i % 7 == 2"]
+FEATURES += ["deep_checked(", "i % 7 == 2", "produce(", ".pop(0)\n    "]
 
 # `a` holds n * 7 + i. `release` and `retain` are a lone decref and incref.
 SABOTAGE = """

@@ -4,6 +4,7 @@
 regressions  right on stock, some only by luck
 temporaries  what a careless move to the stack would break
 raises       what an exception must release
+lifetimes    what Numba itself miscounts, and the replacements mend
 arithmetic   what stock gets wrong too, and what keeps loops fast
 counts       each has a test of its own; most print figures, which are compared with stock's
 """
@@ -107,7 +108,8 @@ def test_a_regression_is_right_on_stock(run, name, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", [*FLOW_ONLY, *programs("temporaries/*.py", "raises/*.py", "arithmetic/*.py")]
+    "name",
+    [*FLOW_ONLY, *programs("temporaries/*.py", "raises/*.py", "lifetimes/*.py", "arithmetic/*.py")],
 )
 def test_program_is_right_in_flow(run, name):
     run("flow", name)
@@ -161,6 +163,11 @@ def test_a_monte_carlo_loop_keeps_its_gain_in_flow(tmp_path):
     stock, ours = (json.loads(run_alone(side, tmp_path, *command)) for side in ("stock", "flow"))
     assert ours["checksum"] == stock["checksum"]
     assert ours["refops"] <= stock["refops"] / 5
+
+
+def test_a_generator_of_views_counts_nothing_in_its_loop(tmp_path):
+    command = [BENCH / "measure.py", "--count", BENCH / "workloads/generator_windows.py"]
+    assert json.loads(run_alone("flow", tmp_path, *command))["refops"] < 10
 
 
 def test_cleanup_adds_no_refop_to_a_normal_path(tmp_path):

@@ -21,7 +21,7 @@ refprune_profile_switch refprune_profile_module refprune_profile_counts
 """
 PASSES = """
 identify delay reshape pairing flow cleanup raises recursion inline lend split temporaries
-recycle restore
+recycle restore generators zip exceptions lists reductions
 """
 REPORT_KEYS = """
 function symbol refop number pointer file line loop_depth every_iteration estimate cold internal
@@ -48,7 +48,7 @@ def test_the_module_s_names():
         return [field.name for field in dataclasses.fields(kind)]
 
     assert not missing("status profile", refprune.__all__)
-    assert not missing("active version mode reason", fields(refprune.Status))
+    assert not missing("active version mode reason replacements", fields(refprune.Status))
     row = "file line source allocations bytes refops reason advice"
     assert not missing(row, fields(refprune.Row))
     profile = refprune.profile()

@@ -1,7 +1,8 @@
 """Replaces the parts of Numba's lowering whose reference counts are wrong before LLVM sees them.
 
 Numba calls `install` through the entry point `numba_extensions`, before it first compiles or
-loads anything. Each replacement is a module here, with an `install` of its own.
+loads anything. Each replacement is a module here, with an `install` of its own. It must be right
+beside code that was lowered without it, since a second thread does not wait for the entry point.
 """
 
 import hashlib
@@ -16,6 +17,14 @@ in_force: list[str] = []
 
 
 def install() -> None:
+    """Another thread may be compiling, and must see all of a replacement or none."""
+    from numba.core.compiler_lock import global_compiler_lock
+
+    with global_compiler_lock:
+        _install()
+
+
+def _install() -> None:
     from numba.core.codegen import CPUCodegen
 
     from .patching import wrap

@@ -14,6 +14,8 @@ from numba.core.pythonapi import PythonAPI
 
 from .patching import wrap
 
+# In place of the number of arguments, which Numba only compares with 0. It tells ours from Numba's.
+_OWNED = cgutils.int32_t(2**30)
 _POINTER = cgutils.voidptr_t
 _DESTRUCTOR = ir.FunctionType(ir.VoidType(), [_POINTER, cgutils.intp_t, _POINTER])
 
@@ -21,11 +23,13 @@ _DESTRUCTOR = ir.FunctionType(ir.VoidType(), [_POINTER, cgutils.intp_t, _POINTER
 def install() -> None:
     @wrap(CPUCallConv)
     def set_dynamic_user_exc(
-        original: Any, convention: Any, builder: Any, kind: Any, values: Any, of: Any, **place: Any
+        original: Any, convention: Any, builder: Any, kind: Any, values: Any, of: Any, *place: Any
     ) -> None:
         # The next hook is not told the types. A constant has None for its own.
         convention.refprune_types = [it for it in of if it is not None]
-        original(convention, builder, kind, values, of, **place)
+        original(convention, builder, kind, values, of, *place)
+        record = builder.load(convention._get_excinfo_argument(builder.function))
+        builder.store(_OWNED, cgutils.gep_inbounds(builder, record, 0, ALLOC_FLAG_IDX))
 
     @wrap(CPUCallConv)
     def emit_wrap_args_insts(
@@ -117,7 +121,7 @@ def _drop(context: Any, builder: Any, status: Any) -> None:
     with builder.if_then(status.is_user_exc):
         record = builder.load(status.excinfoptr)
         count = builder.extract_value(record, ALLOC_FLAG_IDX)
-        with cgutils.if_unlikely(builder, builder.icmp_signed(">", count, count.type(0))):
+        with cgutils.if_unlikely(builder, builder.icmp_signed("==", count, _OWNED)):
             owner = builder.extract_value(record, HASH_BUF_IDX)
             context.nrt.decref(builder, types.MemInfoPointer(types.voidptr), owner)
             context.nrt.free(builder, builder.bitcast(status.excinfoptr, _POINTER))

@@ -5,6 +5,7 @@ Where stock leaks that array, such a use is right by luck, so the leak must stay
 """
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from numba.core import ir, types
@@ -31,8 +32,9 @@ def makes_pointers(typemap: Mapping[str, Any] | None) -> bool:
             return True
         if isinstance(of, types.Dispatcher) and of not in seen:
             seen.add(of)
-            for result in getattr(of.dispatcher, "overloads", {}).values():
-                pending += (result.fndesc.typemap or {}).values()
+            with suppress(ReferenceError):
+                for result in getattr(of.dispatcher, "overloads", {}).values():
+                    pending += (result.fndesc.typemap or {}).values()
     return False
 
 

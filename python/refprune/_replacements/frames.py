@@ -1,7 +1,7 @@
 """What a generator's frame owns, and the code that retains or releases that.
 
 A frame is Numba's struct `{resume index, arguments, saved variables}`. It owns one reference to
-each object in it, unless its index is `EMPTY`. A slot that the last `yield` did not save holds null.
+each object in it, unless its index is `EMPTY`. A slot that the last `yield` did not save is null.
 """
 
 from collections.abc import Iterator
@@ -15,6 +15,9 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.runtime.context import NRTContext
 
+from .exposure import is_chain
+
+_ARGUMENTS, _SAVED = 1, 2
 EMPTY = -1
 """Numba's own index for a generator that has ended."""
 _FREE = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t])
@@ -25,7 +28,7 @@ class Traits:
     """What other functions must know of how a generator was lowered."""
 
     counts: bool
-    """False if it was compiled without Numba's runtime, and so owns nothing."""
+    """False if it follows Numba's convention, as it does without a runtime or in object mode."""
     saved: frozenset[int]
     """The slots that some `yield` fills."""
     hands_over: bool
@@ -35,9 +38,12 @@ class Traits:
 traits: "WeakKeyDictionary[Any, Traits]" = WeakKeyDictionary()
 
 
-def traits_of(generator: Any) -> Traits:
-    """A generator that came from the cache has none recorded."""
-    return traits.get(generator) or Traits(True, frozenset(range(len(generator.state_types))), True)
+def traits_of(context: Any, generator: Any) -> Traits:
+    """With none recorded, it came from the cache, or else Numba has lowered it without us."""
+    if known := traits.get(generator):
+        return known
+    every_slot = frozenset(range(len(generator.state_types)))
+    return Traits(counts=generator not in context._generators, saved=every_slot, hands_over=True)
 
 
 class Transfer(Enum):
@@ -81,10 +87,10 @@ def holds_frames(context: Any, of: Any) -> bool:
 
 def _slots(context: Any, generator: Any) -> list[tuple[int, int, Any]]:
     """The part of the frame, the place in that and the type, of all that may hold a reference."""
-    known = traits_of(generator)
+    known = traits_of(context, generator)
     arguments = [it for it in generator.arg_types if not isinstance(it, types.Omitted)]
-    slots = [(1, at, of) for at, of in enumerate(arguments)]
-    slots += [(2, at, generator.state_types[at]) for at in sorted(known.saved)]
+    slots = [(_ARGUMENTS, at, of) for at, of in enumerate(arguments)]
+    slots += [(_SAVED, at, generator.state_types[at]) for at in sorted(known.saved)]
     return [slot for slot in slots if known.counts and holds_references(context, slot[2])]
 
 
@@ -113,7 +119,7 @@ def release(context: Any, builder: Any, generator: Any, frame: Any) -> None:
 
 
 def release_arguments(context: Any, builder: Any, generator: Any, frame: Any) -> None:
-    arguments = [slot for slot in _slots(context, generator) if slot[0] == 1]
+    arguments = [slot for slot in _slots(context, generator) if slot[0] == _ARGUMENTS]
     _count_slots(context, builder, frame, arguments, "decref")
 
 
@@ -135,6 +141,8 @@ def _count_slots(
     # The frame's owner counts, even if the function that copies it does not.
     count = getattr(NRTContext(context, enabled=True), refop)
     for part, at, of in slots:
+        if refop == "decref" and part == _SAVED and is_chain(of):
+            continue
         # Numba before 0.66 strips the refops from a module that names no other part of its runtime.
         cgutils.get_or_insert_function(builder.module, _FREE, "NRT_Free")
         with transferring(builder, Transfer.PEEK):

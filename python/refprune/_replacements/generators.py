@@ -94,7 +94,7 @@ def _may_hold_generator(of: Any) -> bool:
 
 
 def _returned_frames(context: Any, builder: Any, of: Any, value: Any) -> list[tuple[Any, Any]]:
-    """A tuple of one type comes back as addresses in the callee's stack, which stay the callee's."""
+    """A tuple of one type comes back as the addresses of frames that stay the callee's."""
     of = of.type if isinstance(of, types.Optional) else of
     if isinstance(of, types.UniTuple) or not _may_hold_generator(of):
         return []
@@ -127,7 +127,7 @@ def _install_in_steps() -> None:
         """Numba increfs what `next` gives it, which already has its reference."""
         pair = original(context, builder, signature, arguments)
         holder, generator = holder_of(builder), signature.args[0]
-        known = frames.traits_of(generator)
+        known = frames.traits_of(context, generator)
         leaks_on_purpose = holder and known.hands_over and holder.pins(generator)
         if context.enable_nrt and known.counts and not leaks_on_purpose:
             context.nrt.decref(builder, signature.return_type, pair)

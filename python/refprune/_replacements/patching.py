@@ -1,6 +1,7 @@
 """Two ways to put a function around one of Numba's. It gets the original as its first argument."""
 
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -10,14 +11,18 @@ Function = Callable[..., Any]
 
 
 def wrap(owner: Any) -> Callable[[Function], None]:
-    """Around the attribute of a class or module that has the function's name."""
+    """Around its namesake in a class or module. It gets every argument by position."""
 
     def decorate(wrapper: Function) -> None:
         original = getattr(owner, wrapper.__name__)
 
         @functools.wraps(original)
         def wrapped(*arguments: Any, **keywords: Any) -> Any:
-            return wrapper(original, *arguments, **keywords)
+            if keywords:
+                bound = inspect.signature(original).bind(*arguments, **keywords)
+                bound.apply_defaults()
+                arguments = bound.args
+            return wrapper(original, *arguments)
 
         setattr(owner, wrapper.__name__, wrapped)
 

@@ -42,7 +42,8 @@ def install() -> None:
         used = {it.value for it in outside if isinstance(it, ir.Del)}
         used.update(var.name for it in outside if it is not loop for var in it.list_vars())
         for name in sorted(assigned.intersection(lower.varmap) - used - set(partials)):
-            lower.delvar(name)
+            if lower.context.data_model_manager[lower.typeof(name)].contains_nrt_meminfo():
+                lower.delvar(name)
 
 
 def _retain(lower: Any, name: str) -> None:

@@ -76,12 +76,10 @@ def suspend(point: Any, save: Any) -> None:
 
 def resume(holder: Holder, point: Any, restore: Any) -> None:
     # By now Numba has stored the result and returned.
-    with point.builder.goto_block(point.builder.block):
-        leave = point.builder.block.terminator
-        point.builder.position_at_end(point.builder.block)
-        point.builder.remove(leave)
-        _settle(holder, point)
-        point.builder.ret(leave.return_value)
+    leave = point.builder.block.terminator
+    point.builder.remove(leave)
+    _settle(holder, point)
+    point.builder.ret(leave.return_value)
     with transferring(point.builder, Transfer.MOVE):
         _without_counting(point, restore)
 
@@ -100,7 +98,7 @@ def _settle(holder: Holder, point: Any) -> None:
     held = (holder.held_after(block, statement) or set()) - {statement.target.name}
     if yielded in point.live_vars:
         lower.incref(lower.typeof(yielded), lower.loadvar(yielded))
-    for name in sorted(held - point.live_vars - {yielded}):
+    for name in sorted(held - point.live_vars - {yielded} - holder.exposed):
         lower.decref(lower.typeof(name), lower.loadvar(name))
 
     moved: list[tuple[Any, Any]] = []
@@ -118,7 +116,7 @@ def _settle(holder: Holder, point: Any) -> None:
     for _, frame in moved:
         frames.set_empty(builder, frame)
 
-    for at in sorted(frames.traits_of(point.gentype).saved - set(point.live_var_indices)):
+    for at in sorted(frames.traits_of(context, point.gentype).saved - set(point.live_var_indices)):
         if frames.holds_references(context, point.gentype.state_types[at]):
             slot = cgutils.gep_inbounds(builder, point.gen_state_ptr, 0, at)
             builder.store(slot.type.pointee(None), slot)

@@ -141,7 +141,7 @@ def main(cases):
         leaking += leaked != 0
         print(f"{case.__name__:28}{leaked:4g} leaked a call")
     print(f"{leaking} of {len(cases)} leak")
-    sys.exit(leaking > 1)
+    sys.exit(leaking > 0)
 
 
 if __name__ == "__main__":
