@@ -57,10 +57,15 @@ impl Exposed {
             neighbours.entry(one).or_default().push(other);
             neighbours.entry(other).or_default().push(one);
         }
-        let mut found = FxHashSet::default();
+        let (mut found, retptr) = (FxHashSet::default(), function.parameters().next());
         while let Some(value) = pending.pop() {
-            found.insert(value);
-            pending.extend(neighbours.remove(&value).into_iter().flatten());
+            // An error returns nothing, so two objects are not linked by being returned together.
+            if Some(near_root(value)) == retptr {
+                found.extend(retptr);
+            } else {
+                found.insert(value);
+                pending.extend(neighbours.remove(&value).into_iter().flatten());
+            }
         }
         Exposed(found)
     }

@@ -46,7 +46,6 @@ def with_object_mode(n):
     return shown, other
 
 
-# The address may be of `shown`, or, for all that we can tell, of what is returned beside it.
 assert leaked_by(lambda n: caller(OUT, n), 1000) == 1
 assert leaked_by(with_records, 1000) == 0
 assert leaked_by(with_object_mode, 1000) == 1
