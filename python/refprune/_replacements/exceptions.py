@@ -10,8 +10,11 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.callconv import ALLOC_FLAG_IDX, HASH_BUF_IDX, CPUCallConv
+from numba.core.ir import Var
+from numba.core.lowering import Lower
 from numba.core.pythonapi import PythonAPI
 
+from .exposure import exposed_variables
 from .patching import wrap
 
 # In place of the number of arguments, which Numba only compares with 0. It tells ours from Numba's.
@@ -21,6 +24,15 @@ _DESTRUCTOR = ir.FunctionType(ir.VoidType(), [_POINTER, cgutils.intp_t, _POINTER
 
 
 def install() -> None:
+    @wrap(Lower)
+    def return_dynamic_exception(original: Any, lower: Any, *exception: Any) -> None:
+        """The exception has increfed the variables that it names, and nothing deletes them."""
+        given = getattr(lower._cur_ir_block.terminator, "exc_args", None) or ()
+        names = {it.name for it in given if isinstance(it, Var)}
+        for name in sorted(names - exposed_variables(lower.func_ir, lower.fndesc.typemap)):
+            lower.delvar(name)
+        original(lower, *exception)
+
     @wrap(CPUCallConv)
     def set_dynamic_user_exc(
         original: Any, convention: Any, builder: Any, kind: Any, values: Any, of: Any, *place: Any
