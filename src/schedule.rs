@@ -42,6 +42,7 @@ pub fn module(module: &mut dyn Sweeps, stage: Stage) {
     module.sweep(Any, |f| _ = f.rewrite(Identify));
     module.sweep(CalleesFirst, |f| {
         function(f);
+        f.rewrite(crate::counts::results::Results);
         f.checked(Cleanup);
         f.rewrite(raises::Raises).then(|| prune(f));
         f.rewrite(inline::Inline).then(|| prune(f));

@@ -10,6 +10,7 @@ pub mod edit;
 pub mod model;
 pub mod passes;
 pub mod read;
+pub mod results;
 
 use crate::llvm::Call;
 use crate::model::{Budget, Changed, Reason, TooLarge, Verdict};

@@ -25,6 +25,8 @@ pub const FALLBACK: &str = "refprune-fallback";
 /// A call of this makes no code. It stands where stock has the test of an allocation that we have
 /// removed, so that no decref is delayed further than there.
 pub const BLOCK_END: &[u8] = b"llvm.sideeffect";
+/// Metadata on a load that nothing uses: it reads a reference that a call has returned.
+pub const REFERENCE: &str = "refprune.reference";
 /// Metadata on an `alloca` for temporaries: its size in bytes.
 pub const BUFFER: &str = "refprune.buffer";
 

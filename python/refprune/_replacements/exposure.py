@@ -44,6 +44,8 @@ def exposed_variables(function: Any, typemap: Mapping[str, Any]) -> set[str]:
     exposed = set(pending)
     links: dict[str, list[list[str]]] = {}
     for statement in _statements(function) if pending else ():
+        if _is_array_arithmetic(statement, typemap):
+            continue
         names = [it.name for it in statement.list_vars() if _may_point(typemap.get(it.name))]
         for name in names:
             links.setdefault(name, []).append(names)
@@ -57,6 +59,15 @@ def exposed_variables(function: Any, typemap: Mapping[str, Any]) -> set[str]:
 def _statements(function: Any) -> Iterator[Any]:
     for block in function.blocks.values():
         yield from (it for it in block.body if not isinstance(it, ir.Del))
+
+
+def _is_array_arithmetic(statement: Any, typemap: Mapping[str, Any]) -> bool:
+    """Its result is a new array."""
+    return (
+        isinstance(statement, ir.Assign)
+        and getattr(statement.value, "op", None) == "arrayexpr"
+        and isinstance(typemap.get(statement.target.name), types.Array)
+    )
 
 
 def _exposes(of: Any) -> bool:

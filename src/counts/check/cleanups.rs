@@ -3,7 +3,8 @@
 //! A decref may be added where no run returns normally any more, and nothing later uses the heap.
 //! With all that is given up later, it must not exceed what the function owns. On the edge where a
 //! path becomes doomed that is the smaller of the two counts; from there on it is carried forward.
-//! A web that is increfed after that edge owns nothing if that may only make up for a loss.
+//! A web that is increfed after that edge owns nothing if that may only make up for a loss. Nor
+//! does one whose memory may have been exposed by then.
 
 use super::claims::{self, Owned};
 use super::tally::{Inserted, Tally};
@@ -47,6 +48,7 @@ pub fn check(view: &Unwinding, plan: &Cleanup) -> Verdict<usize> {
         let unsettled = !doomed[node] && owned.may_repay_debt();
         // The most that a second witness allows.
         let witnessed = |value: Val| match doomed[node] {
+            _ if view.must_leak(graph, node, value) => 0,
             true if doom.is_unsure(values, value, owned.has_debt()) => 0,
             true => i32::MAX,
             false if unsettled => 0,

@@ -7,8 +7,8 @@ use crate::model::{Block, Edge, Node, Reason, Table, Val, WebId};
 pub type OnEdges = Vec<((Block, Block), Val)>;
 
 pub struct Unwinding {
-    /// Here every new object is counted, even without a refop. A copied or exposed web is opaque. A
-    /// give of what was not loaded is a `Return`, so that it is due like one.
+    /// Here every new object is counted, even without a refop. A copied web is opaque. A give of
+    /// what was not loaded is a `Return`, so that it is due like one.
     pub function: Function,
     /// The blocks that end in a plain return. Sorted.
     pub returns: Vec<Block>,
@@ -18,6 +18,10 @@ pub struct Unwinding {
     pub nulls: OnEdges,
     /// The object has lost its storage in a failed resize, so its destructor must never run.
     pub spoilt: OnEdges,
+    /// The webs whose memory something may use without counting it, and by `Block`, whether that
+    /// may have begun.
+    pub exposed: Table<WebId, bool>,
+    pub after_exposure: Vec<bool>,
 }
 
 /// The part of a function that leads only to errors.
@@ -64,8 +68,15 @@ impl Cleanup {
 
 impl Unwinding {
     pub fn new(function: Function, returns: Vec<Block>) -> Unwinding {
-        let (fails_at_once, nulls, spoilt) = Default::default();
-        Unwinding { function, returns, fails_at_once, nulls, spoilt }
+        let (fails_at_once, nulls, spoilt, exposed) = Default::default();
+        let after_exposure = vec![false; function.blocks.len()];
+        Unwinding { function, returns, fails_at_once, nulls, spoilt, exposed, after_exposure }
+    }
+
+    /// Whether an error must leak `value`, from the end of `node` on.
+    pub fn must_leak(&self, graph: &Graph, node: Node, value: Val) -> bool {
+        self.after_exposure[graph.nodes[node].block]
+            && self.exposed[self.function.values.web_id(value)]
     }
 
     pub fn doom(&self, graph: &Graph) -> Doom {

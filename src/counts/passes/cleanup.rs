@@ -54,6 +54,7 @@ pub fn plan(view: &Unwinding, growth: usize) -> Result<Cleanup, Reason> {
         if view.returns_from(graph, node) {
             let mut sure = if doom.nodes[node] { held.clone() } else { Held::default() };
             owned::forget_unwitnessed(values, doom, &mut sure);
+            owned::forget_exposed(view, graph, node, &mut sure);
             let last = surplus(values, doom, &sure, &Counts::default());
             plan.at_exits.extend(each(node, &last));
             tail = Tail::Quiet(last);

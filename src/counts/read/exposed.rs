@@ -10,7 +10,7 @@
 
 use super::loose::{self, Integers};
 use super::needed_leaks::raises_with;
-use crate::llvm::{Call, Function, Instruction, Opcode, Shape, Type, Value};
+use crate::llvm::{Block, Call, Function, Instruction, Opcode, Shape, Type, Value};
 use crate::numba::calls::is_conventional;
 use crate::numba::refops::Refops;
 use crate::numba::symbols::Symbol;
@@ -22,7 +22,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const EXCINFO: usize = 1;
 
 #[derive(Default)]
-pub struct Exposed(FxHashSet<Value>);
+pub struct Exposed {
+    pointers: FxHashSet<Value>,
+    /// An error that none of these blocks leads to comes before any memory is let out.
+    pub blocks: Vec<Block>,
+}
 
 impl Exposed {
     pub fn of(function: Function) -> Exposed {
@@ -52,6 +56,9 @@ impl Exposed {
             links.extend(linked_by(inst).into_iter().map(|operand| (*inst, operand)));
         }
 
+        let entry = function.blocks().next();
+        let block = |it: &Value| it.as_instruction().map(Instruction::block).or(entry);
+        let blocks = pending.iter().filter_map(block).collect();
         let mut neighbours = FxHashMap::<Value, Vec<Value>>::default();
         for (one, other) in links.into_iter().filter(|it| !it.0.is_constant()) {
             neighbours.entry(one).or_default().push(other);
@@ -67,11 +74,11 @@ impl Exposed {
                 pending.extend(neighbours.remove(&value).into_iter().flatten());
             }
         }
-        Exposed(found)
+        Exposed { pointers: found, blocks }
     }
 
     pub fn contains(&self, value: Value) -> bool {
-        self.0.contains(&value)
+        self.pointers.contains(&value)
     }
 
     /// Whether it exposes an argument or its result, which its callers must then leak too.

@@ -10,7 +10,7 @@ pub mod lender;
 mod loose;
 pub mod needed_leaks;
 mod scan;
-mod slots;
+pub mod slots;
 pub mod unwinding;
 pub mod upstream;
 mod webs;

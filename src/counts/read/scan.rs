@@ -8,7 +8,7 @@ use crate::llvm::{self, Call, Instruction, Opcode, Phi, Shape, Traits, Value};
 use crate::model::{Block, Move, NULL, TooLarge, all};
 use crate::numba::calls::is_conventional;
 use crate::numba::convention;
-use crate::numba::marks::STAMP;
+use crate::numba::marks::{REFERENCE, STAMP};
 use crate::numba::refops::Refop;
 use crate::read::pointers::is_copy;
 
@@ -45,6 +45,7 @@ impl Reader<'_> {
                 inst.as_call().map_or(Ok(()), |it| self.scan_call(block, it))?
             }
             Store => self.scan_store(block, inst)?,
+            Load if self.is_unread_result(*inst) => _ = self.pointers.id((*inst, 0))?,
             Load | Gep | Alloca => {}
             // Whatever else is done to a pointer may take it anywhere.
             _ => inst.operands().try_for_each(|each| self.give(block, inst, each, Claim::Takes))?,
@@ -174,6 +175,14 @@ impl Reader<'_> {
             }
         }
         Ok(())
+    }
+
+    /// See `results`.
+    pub(super) fn is_unread_result(&self, value: Value) -> bool {
+        let kind = || self.function.module().metadata_kind(REFERENCE);
+        self.counted == Counted::AndNewObjects
+            && value.users().next().is_none()
+            && value.of_kind(Opcode::Load).is_some_and(|load| load.has_metadata(kind()))
     }
 
     fn lends_result(&self) -> bool {

@@ -53,10 +53,12 @@ pub fn read(
     let view = Unwinding::new(model, all(blocks.len()).filter(returns).collect());
     let mut view = Unwinding { fails_at_once: returns_error(blocks[0]), nulls, spoilt, ..view };
     weigh_events(&mut view);
-    let values = &mut view.function.values;
+    let Function { values, successors, .. } = &view.function;
     for value in all::<model::Val>(values.len()) {
-        values.web_mut(value).opaque |= exposed.contains(handles.values[value].0);
+        view.exposed[values.web_id(value)] |= exposed.contains(handles.values[value].0);
     }
+    view.after_exposure = vec![false; blocks.len()];
+    successors.postorder(exposed.blocks.iter().map(|it| ids[it]), &mut view.after_exposure);
     Ok((view, handles))
 }
 

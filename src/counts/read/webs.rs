@@ -107,6 +107,7 @@ impl Reader<'_> {
             let web = values.web(value);
             let may_be_owned = web.counted
                 || web.returned
+                || self.is_unread_result(source)
                 || web.escaped && self.counted == Counted::AndNewObjects;
             let origin = match (source.opcode(), source.as_plain_call(), load) {
                 (Opcode::Phi | Opcode::Select, ..) => Origin::Merge,
@@ -144,7 +145,9 @@ impl Reader<'_> {
     fn origin_of_result(&mut self, call: Call, offset: i64, value: Val) -> Origin {
         let summary = call.callee().as_function().and_then(|callee| self.summaries.get(&callee));
         self.provenance.results.push((call, value));
-        if summary.is_some_and(|summary| summary.references.contains(&offset)) {
+        if summary.is_some_and(|summary| summary.references.contains(&offset))
+            || self.is_unread_result(self.pointers.all[value].0)
+        {
             self.new_objects.push(value);
         }
         if summary.is_some_and(|summary| summary.fresh.contains(&offset)) {

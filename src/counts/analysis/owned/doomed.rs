@@ -4,7 +4,7 @@ use super::backward::{self, due_after};
 use super::{forward, holdings};
 use crate::counts::model::cleanup::on_edge;
 use crate::counts::model::{Doom, EdgeFacts, Graph, Held, Ownership, Unwinding, Values};
-use crate::model::{Budget, Counts, OverBudget};
+use crate::model::{Budget, Counts, Node, OverBudget};
 
 /// As `analyse`, but in a doomed node the forward count alone is what the function owns.
 pub fn until_errors(
@@ -45,6 +45,7 @@ pub fn limit(
             }
         };
     }
+    forget_exposed(view, graph, edge.from, held);
     // A phi needs no decref on account of this edge, but may on account of another.
     let is_moved = |value| edge.moves.iter().any(|each| each.from == value);
     on_edge(&view.nulls, edge).filter(|&it| !is_moved(it)).for_each(|it| held.counts.set(it, 0));
@@ -55,4 +56,8 @@ pub fn forget_unwitnessed(values: &Values, doom: &Doom, held: &mut Held) {
     let in_debt = held.debts.len() > 0;
     held.counts
         .update(|value, count| if doom.is_unsure(values, value, in_debt) { 0 } else { count });
+}
+
+pub fn forget_exposed(view: &Unwinding, graph: &Graph, node: Node, held: &mut Held) {
+    held.counts.update(|value, count| if view.must_leak(graph, node, value) { 0 } else { count });
 }

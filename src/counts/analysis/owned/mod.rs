@@ -13,7 +13,7 @@ mod holdings;
 use crate::counts::model::{Function, Graph, Held, Ownership};
 use crate::model::{Budget, Node, OverBudget, Table};
 pub use backward::due_after;
-pub use doomed::{forget_unwitnessed, limit, until_errors};
+pub use doomed::{forget_exposed, forget_unwitnessed, limit, until_errors};
 pub use forward::{acquired, held_after, step};
 pub use holdings::{allowances, may_repay_debt, visit_sites};
 

@@ -81,6 +81,17 @@ fn an_exit_releases_what_was_carried_to_it() {
 }
 
 #[test]
+fn an_object_is_released_only_before_it_is_exposed() {
+    let mut view = view(&format!("{RAISE} heap_unused"));
+    let plan = plan(&format!("cleanup e1 v1; {DUE}"));
+    view.exposed[view.function.values.web_id(Val(1))] = true;
+    view.after_exposure = vec![false, true, false];
+    assert_eq!(judge(&view, &plan), "Ok");
+    view.after_exposure = vec![true; 3];
+    assert_eq!(judge(&view, &plan), "ReleasesMoreThanOwned { value: v1, node: n0 }");
+}
+
+#[test]
 fn only_a_spoilt_object_is_pinned() {
     let mut view = view(&format!("{RAISE} heap_unused"));
     let pin = plan(&format!("payback e1 v1; {DUE}"));
