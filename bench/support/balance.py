@@ -10,7 +10,7 @@ from numba.core.runtime import rtsys
 def outcome(function: Callable[[int], Any], n: int) -> Any:
     try:
         return function(n)
-    except (ValueError, IndexError, StopIteration) as error:
+    except (ValueError, IndexError, StopIteration, ZeroDivisionError) as error:
         return type(error)
 
 

@@ -21,7 +21,7 @@ refprune_profile_switch refprune_profile_module refprune_profile_counts
 """
 PASSES = """
 identify delay reshape pairing flow cleanup raises recursion inline lend split temporaries
-recycle restore generators zip exceptions lists reductions
+recycle restore results generators zip exceptions lists reductions
 """
 REPORT_KEYS = """
 function symbol refop number pointer file line loop_depth every_iteration estimate cold internal

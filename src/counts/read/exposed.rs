@@ -31,34 +31,35 @@ pub struct Exposed {
 impl Exposed {
     pub fn of(function: Function) -> Exposed {
         let integers = Integers::of(function);
-        let (mut links, mut pending) = (integers.steps, loose::holders(function));
+        let (mut links, mut causes) = (integers.steps, loose::holders(function));
         if !loose::is_routine(function) {
-            pending.extend(integers.let_out);
+            causes.extend(integers.let_out);
         }
-        if is_of_chain(function.name()) {
-            pending.extend(function.parameters().filter(|it| holds_pointer(it.type_of())));
+        if let Some(entry) = function.blocks().next().filter(|_| is_of_chain(function.name())) {
+            let pointers = function.parameters().filter(|it| holds_pointer(it.type_of()));
+            causes.extend(pointers.map(|it| (it, entry)));
         }
         let raises_record = raises_with(function.module(), numba::RECORD_BOXER);
         let refops = Refops::new(function);
         for inst in function.instructions() {
+            let mut here = Vec::new();
             match inst.as_call() {
                 Some(call) if refops.of(call).is_some() => continue,
                 Some(call) => {
-                    pending.extend(exposes(call).then_some(*inst));
-                    pending.extend(loose::views_passed(call).map(|at| call.operand(at as u32)));
+                    here.extend(exposes(call).then_some(*inst));
+                    here.extend(loose::views_passed(call).map(|at| call.operand(at as u32)));
                 }
                 None => {}
             }
             let boxes = |it: Value| it.name().starts_with(numba::BOX_EXCEPTION);
             if raises_record && inst.operands().any(boxes) {
-                pending.extend(function.parameters().nth(EXCINFO));
+                here.extend(function.parameters().nth(EXCINFO));
             }
+            causes.extend(here.into_iter().map(|it| (it, inst.block())));
             links.extend(linked_by(inst).into_iter().map(|operand| (*inst, operand)));
         }
 
-        let entry = function.blocks().next();
-        let block = |it: &Value| it.as_instruction().map(Instruction::block).or(entry);
-        let blocks = pending.iter().filter_map(block).collect();
+        let (mut pending, blocks): (Vec<Value>, _) = causes.into_iter().unzip();
         let mut neighbours = FxHashMap::<Value, Vec<Value>>::default();
         for (one, other) in links.into_iter().filter(|it| !it.0.is_constant()) {
             neighbours.entry(one).or_default().push(other);

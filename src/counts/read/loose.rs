@@ -18,7 +18,7 @@ const CHOICES: usize = 32;
 
 pub fn lets_memory_out(function: Function, summaries: &Summaries) -> bool {
     let refops = Refops::new(function);
-    let holders: FxHashSet<_> = holders(function).into_iter().collect();
+    let holders: FxHashSet<_> = holders(function).into_iter().map(|it| it.0).collect();
     // Numba's own routines keep no such memory, but one may return it.
     if is_routine(function) {
         return function.parameters().next().is_some_and(|result| holders.contains(&result));
@@ -46,8 +46,8 @@ pub fn is_routine(function: Function) -> bool {
 pub struct Integers {
     /// Each with a value that is computed from it.
     pub steps: Vec<(Value, Value)>,
-    /// Those that are stored or passed on.
-    pub let_out: Vec<Value>,
+    /// Those that are stored or passed on, and where.
+    pub let_out: Vec<(Value, Block)>,
 }
 
 impl Integers {
@@ -65,9 +65,9 @@ impl Integers {
                 };
                 match user.opcode() {
                     _ if user.as_call().is_some_and(|call| !is_intrinsic(call)) => {
-                        found.let_out.push(address)
+                        found.let_out.push((address, user.block()))
                     }
-                    Store => found.let_out.push(address),
+                    Store => found.let_out.push((address, user.block())),
                     // A distance between two addresses is none, and nor are the low bits of one.
                     And if matches!(user.operand(1).as_integer(), Some(0..4096)) => {}
                     Sub if user.operand(1) == address => {}
@@ -97,10 +97,11 @@ pub fn views_passed(call: Call) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The memory in which an uncounted view is stored.
-pub fn holders(function: Function) -> Vec<Value> {
+/// The memory in which an uncounted view is stored, and where that happens.
+pub fn holders(function: Function) -> Vec<(Value, Block)> {
     let (addresses, blocks) = (Addresses::default(), Cfg::new(function).in_flow_order());
-    blocks.into_iter().flat_map(|block| holders_of_views(block, &addresses)).collect()
+    let of = |block| holders_of_views(block, &addresses).into_iter().map(move |it| (it, block));
+    blocks.into_iter().flat_map(of).collect()
 }
 
 /// It is stored field by field too, and LLVM may clear the first two in one go.

@@ -46,6 +46,30 @@ def with_object_mode(n):
     return shown, other
 
 
+@njit
+def before_the_address(out, n):
+    shown = np.empty(n)
+    limit(n)
+    out[0] = shown.ctypes.data
+    return shown
+
+
+@njit
+def made(n):
+    return np.empty(n)
+
+
+@njit
+def never_read(n):
+    """LLVM copies the loop for a divisor of 0, and there reads no result."""
+    total = 0
+    for i in range(n):
+        total += len(made(n)[: i // (n - 1000)])
+    return total
+
+
+assert leaked_by(never_read, 1000) == 0
+assert leaked_by(lambda n: before_the_address(OUT, n), 1000) == 0
 assert leaked_by(lambda n: caller(OUT, n), 1000) == 1
 assert leaked_by(with_records, 1000) == 0
 assert leaked_by(with_object_mode, 1000) == 1
