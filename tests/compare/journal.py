@@ -49,7 +49,8 @@ def pytest_runtest_logreport(report) -> None:
         return
     if warnings := warnings_in(report.capstderr):
         record(report.nodeid, "warned", "\n".join(warnings))
-    elif report.failed:
+    # Numba expects one of its tests to fail because a generator leaks.
+    elif report.failed and "Unexpected success" not in report.longreprtext:
         # pytest-xdist's report of a crash belongs to no phase of the test.
         crashed = report.when not in ("setup", "call", "teardown")
         record(report.nodeid, "crashed" if crashed else "failed", report.longreprtext)

@@ -8,7 +8,7 @@ from fuzz_grammar import program
 from support.sides import STOCK
 
 # Between them these have every feature below. If the grammar changes, pick more.
-QUICK = [*range(1, 9), 12, 22, 33, 46]
+QUICK = [*range(1, 9), 12, 22, 33, 46, 73]
 FEATURES = ["ranked(", ".ctypes", "[:] =", "np.random", "@njit_cached", "prange", "np.array([["]
 FEATURES += ["deep_checked(", "i % 7 == 2", "produce(", ".pop(0)\n    "]
 
