@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from llvmlite import ir
-from numba.core import callconv, cgutils, types
+from numba.core import callconv, types
 from numba.core.ir import Assign, Del
 
 from . import frames
@@ -46,10 +46,11 @@ class Holder:
 
     def adopt(self, generator: Any, data: Any) -> Any:
         """Stores `data` in a frame of this function, which owns its references from then on."""
-        frame = cgutils.alloca_once(self.builder, data.type)
+        # Nothing reads the rest of an empty frame, so it needs no zeroes.
+        with self.builder.goto_entry_block():
+            frame = self.builder.alloca(data.type)
+            frames.set_empty(self.builder, frame)
         if not self.pins(generator):
-            with self.builder.goto_entry_block():
-                frames.set_empty(self.builder, frame)
             self.owned.append((generator, frame))
             frames.release(self.context, self.builder, generator, frame)
         self.builder.store(data, frame)

@@ -73,7 +73,7 @@ def mapped(n):
 @njit
 def zipped(n):
     total = 0
-    for i, (a, b) in enumerate(zip(lent(numbers(9)), fresh(numbers(n)))):  # noqa: B905
+    for i, (a, b) in enumerate(zip(lent(numbers(9999)), fresh(numbers(n)))):  # noqa: B905
         total += i + a[0] + b[0]
     return total
 
