@@ -5,11 +5,12 @@
 
 mod effects;
 mod events;
+pub mod exposed;
 pub mod lender;
 mod loose;
 pub mod needed_leaks;
 mod scan;
-mod slots;
+pub mod slots;
 pub mod unwinding;
 pub mod upstream;
 mod webs;
