@@ -130,7 +130,8 @@ const char *refprune_cache_key(void);
 
 /**
  * Starts or stops profiling. While it is on, modules from refprune_profile_module count what they
- * run, and each pruning of a module keeps its reasons for that function.
+ * run, and each pruning of a module keeps its reasons for that function. A thread that runs them
+ * is sampled, by a timer of its own and SIGURG.
  */
 void refprune_profile_switch(bool on);
 
@@ -145,9 +146,28 @@ void refprune_profile_switch(bool on);
 void refprune_profile_module(LLVMModuleRef module);
 
 /**
+ * Starts or stops noting where an MCJIT engine loads the modules from refprune_profile_module.
+ * Samples in their own code count only if it was noted.
+ *
+ * # Safety
+ * `engine` is a valid LLVMExecutionEngineRef, which no other thread uses.
+ */
+void refprune_profile_engine(void *engine, bool on);
+
+/**
  * All that the process has counted, as a JSON list. The string lives until this thread calls again.
  */
 const char *refprune_profile_counts(void);
+
+/**
+ * All that the process has sampled, as a JSON list. The string lives until this thread calls again.
+ */
+const char *refprune_profile_samples(void);
+
+/**
+ * Whether REFPRUNE_EXPLAIN asks for a report.
+ */
+bool refprune_explains(void);
 
 #ifdef __cplusplus
 }  // extern "C"

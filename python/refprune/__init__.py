@@ -1,6 +1,6 @@
 """refprune makes Numba's memory management cheaper.
 
-`status()` tells whether it is at work, and `profile()` which lines still allocate or count.
+`status()` tells whether it is at work, and `profile()` which lines take the time, and why.
 """
 
 from ._profile import Profile, Row, profile

@@ -51,27 +51,28 @@ fn how_often(frequency: &Frequency, estimate: f64) -> String {
 
 /// The user's own functions, costliest first, and then how many rows were left out.
 pub fn text(ranking: &Ranking) -> String {
-    let line = |entry: &Entry, what: String, places: &[Place], often: &Frequency, why: &str| {
-        let at = Place::of_user(places).map(|place| format!(" at {place}")).unwrap_or_default();
-        let (name, depth) = (&entry.title, often.depth);
-        let often = how_often(often, entry.estimate(often));
-        one_line(&format!("{name}: {what}{at}, loop depth {depth}: {why} ({often})")) + "\n"
-    };
+    let line =
+        |entry: &Entry, what: String, place: &Option<Place>, often: &Frequency, why: &str| {
+            let at = place.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
+            let (name, depth) = (&entry.title, often.depth);
+            let often = how_often(often, entry.estimate(often));
+            one_line(&format!("{name}: {what}{at}, loop depth {depth}: {why} ({often})")) + "\n"
+        };
     let (mut lines, mut folded) = (Vec::new(), 0);
     for (cost, entry, remark) in ranking.rows() {
-        let Remark { kind, number, pointer, places, frequency, why, .. } = remark;
+        let Remark { kind, number, pointer, place, frequency, why, .. } = remark;
         if entry.is_numbas || frequency.is_cold {
             folded += 1;
         } else {
             let what = format!("#{number} {} of {pointer}", kind.name());
-            lines.push((cost, line(entry, what, places, frequency, &why.reason)));
+            lines.push((cost, line(entry, what, place, frequency, &why.reason)));
         }
     }
-    for (cost, entry, CallSite { callee, places, frequency }, worst) in ranking.calls_into_numba() {
+    for (cost, entry, CallSite { callee, place, frequency }, worst) in ranking.calls_into_numba() {
         let what = format!("call to {}", names::readable(callee.as_bytes()));
         let does = if worst.kind == Kind::Allocation { "allocates" } else { "counts references" };
         let why = format!("it {does} inside Numba: {}", worst.why.reason);
-        lines.push((cost, line(entry, what, places, frequency, &why)));
+        lines.push((cost, line(entry, what, place, frequency, &why)));
     }
     lines.sort_by(|one, other| other.0.total_cmp(&one.0));
     let mut text: String = lines.into_iter().map(|(_, line)| line).collect();
@@ -89,7 +90,7 @@ pub fn json(ranking: &Ranking) -> String {
         let gave_up = entry.account.gave_up.iter();
         let gave_up: serde_json::Map<_, _> =
             gave_up.map(|(pass, why)| (pass.to_string(), why.to_string().into())).collect();
-        let place = remark.places.first();
+        let place = remark.place.as_ref();
         let object = serde_json::json!({
             "function": entry.name,
             "symbol": entry.account.symbol,

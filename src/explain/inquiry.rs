@@ -1,7 +1,8 @@
 //! Collects what the passes say of each function, when a report or a profile wants it.
 
+use super::profile::{self, tally};
 use super::remarks::{self, Verdicts};
-use super::{Account, report, tally, words};
+use super::{Account, report, words};
 use crate::counts::{Cleanup, Flow};
 use crate::frames::{self, Recycle, Stay, Temporaries};
 use crate::guard::attempt;
@@ -27,7 +28,7 @@ pub struct Notes(pub Option<FxHashMap<Vec<u8>, GaveUp>>);
 
 impl Notes {
     pub fn if_wanted() -> Notes {
-        Notes((report::is_wanted() || tally::is_on()).then(FxHashMap::default))
+        Notes((report::is_wanted() || profile::is_on()).then(FxHashMap::default))
     }
 
     pub fn take_down(
@@ -62,7 +63,7 @@ pub fn report_module(run: &Run, known: &Known, module: Module) {
     }
     let inquiry = Inquiry::of_module(run, known, module);
     let accounts: Vec<_> = module.definitions().filter_map(|it| inquiry.account(it)).collect();
-    if tally::is_on() {
+    if profile::is_on() {
         tally::keep_reasons(&accounts);
     }
     let exports = module.definitions().filter(|function| function.is_exported());
@@ -136,17 +137,14 @@ impl<'a> Inquiry<'a> {
             Some(Err(reason)) => (&[][..], reason.to_string()),
             None => (&[][..], "the pass `temporaries` does not run here".into()),
         };
-        let why = |stay| match (stay, self.stay_in_caller(function)) {
-            (Stay::Returned, Some(reason)) => words::stay_in_caller(reason),
-            _ => words::stay(stay),
-        };
-        let allocations = stays.iter().map(|&(call, stay)| (*call, why(stay))).collect();
+        let allocations = stays.iter().map(|&(call, stay)| (*call, stay)).collect();
+        let in_caller = self.stay_in_caller(function);
         let recycles = options.stage != Stage::Linked
             && options.enables(Recycle::NAME, Recycle::NEEDS)
             && !function.is_optnone();
         let found = recycles.then(|| Recycle::find(reading, limits).ok()).flatten();
         let recycled = found.into_iter().flat_map(|it| it.allocations).map(|it| it.0).collect();
-        Verdicts { gave_up, flow, allocations, unjudged, recycled }
+        Verdicts { gave_up, flow, allocations, in_caller, unjudged, recycled }
     }
 
     /// The reason of the first caller that does not return the object in its turn.

@@ -1,17 +1,18 @@
 //! Tells users which allocations and refops stayed, why, and what they cost.
 
-pub mod counters;
+mod advice;
 mod format;
 pub mod inquiry;
+mod lines;
 mod locks;
 pub mod names;
 pub mod print;
+pub mod profile;
 mod ranking;
 pub mod reasons;
 mod remarks;
 pub mod report;
 mod sink;
-pub mod tally;
 pub mod words;
 
 use crate::model::Reason;
@@ -37,7 +38,7 @@ pub struct Place {
 #[derive(Clone)]
 pub struct Why {
     pub reason: String,
-    /// What the user can try.
+    /// What the user can try, if anything.
     pub advice: &'static str,
 }
 
@@ -47,8 +48,7 @@ pub struct Remark {
     /// Its position among the function's refops, or among its allocations, from 1.
     pub number: usize,
     pub pointer: String,
-    /// Its own line, and then those of the calls by which it was inlined.
-    pub places: Vec<Place>,
+    pub place: Option<Place>,
     pub frequency: Frequency,
     pub why: Why,
     /// The instruction that stood in the way, as text.
@@ -58,7 +58,7 @@ pub struct Remark {
 /// A call of a function that the module defines.
 pub struct CallSite {
     pub callee: String,
-    pub places: Vec<Place>,
+    pub place: Option<Place>,
     pub frequency: Frequency,
 }
 
@@ -84,15 +84,6 @@ impl Kind {
     /// In refops. Allocating and freeing a small array takes about as long as four.
     fn cost(self) -> f64 {
         if self == Kind::Allocation { 4.0 } else { 1.0 }
-    }
-}
-
-impl Place {
-    /// The first of an instruction's places that is not in an installed Numba.
-    pub fn of_user(places: &[Place]) -> Option<&Place> {
-        let is_numbas =
-            |place: &Place| format!("{}/", place.directory).contains("-packages/numba/");
-        places.iter().find(|place| !is_numbas(place))
     }
 }
 

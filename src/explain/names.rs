@@ -29,6 +29,10 @@ pub fn is_wrapper(name: &str) -> bool {
     name.ends_with(" wrapper)") || name.starts_with("__gufunc__.") || name.starts_with("__ufunc__.")
 }
 
+pub fn is_python_wrapper(name: &str) -> bool {
+    name.ends_with(" (Python wrapper)")
+}
+
 /// By its readable name, whether Numba wrote a function. The body of a `prange` is the user's.
 pub fn is_numbas(name: &str) -> bool {
     let is_callback = name.ends_with("ref)") || name.ends_with("_equal)");

@@ -1,9 +1,10 @@
 //! Gives an account of what stays in a function, with the IR's names and source lines.
 
 use super::reasons::Reasons;
-use super::words::{self, Culprit};
-use super::{Account, CallSite, Kind, Place, Remark, Why, names};
+use super::words::{self, Culprit, Heap};
+use super::{Account, CallSite, Kind, Remark, Why, lines, names};
 use crate::counts::model::Graph;
+use crate::frames::Stay;
 use crate::llvm::{self, Call, Instruction, Opcode, Value};
 use crate::model::{Block, Reason, all};
 use crate::numba::allocators::{Allocator, allocator};
@@ -17,8 +18,6 @@ use rustc_hash::FxHashMap;
 
 /// How much of the instruction to blame is quoted, in characters.
 const QUOTED: usize = 120;
-/// How many of the calls by which an instruction was inlined are looked at.
-const INLINED: usize = 16;
 
 /// What the passes have said of one function.
 pub struct Verdicts {
@@ -26,7 +25,9 @@ pub struct Verdicts {
     /// Why the flow pass did not finish here, if it did not.
     pub flow: Option<Why>,
     /// Why each allocation that the pass `temporaries` has judged is on the heap.
-    pub allocations: FxHashMap<Instruction, Why>,
+    pub allocations: FxHashMap<Instruction, Stay>,
+    /// Why what the function returns is on the heap in a caller.
+    pub in_caller: Option<Stay>,
     /// Why it has not judged the others.
     pub unjudged: String,
     /// The allocations that the pass `recycle` is about to change.
@@ -51,11 +52,6 @@ pub fn sites(function: llvm::Function) -> Vec<(Call, Kind)> {
     function.calls().filter_map(|call| Some((call, kind(call)?))).collect()
 }
 
-pub fn places(inst: Instruction) -> Vec<Place> {
-    let place = |(directory, file, line)| Place { directory, file, line };
-    inst.locations().take(INLINED).map(place).collect()
-}
-
 /// Its remarks are in the order of `sites`. `symbol` names a function.
 pub fn account(
     reading: &Reading,
@@ -72,6 +68,8 @@ pub fn account(
     };
     let quotes = quotes(refops.values().filter_map(|found| found.1));
 
+    let lines = lines::all(function);
+    let place = |call: Call| lines.get(&*call).map(|it| (**it).clone());
     let (mut numbers, name) = ([0, 0], names::readable(function.name()));
     let remark = |(call, kind): (Call, Kind)| {
         let (why, blame) = match maker(call) {
@@ -86,9 +84,9 @@ pub fn account(
             kind,
             number: *number,
             pointer: pointer.map_or("nothing".into(), pointer_name),
-            places: places(*call),
+            place: place(call),
             frequency: reading.frequency(call),
-            why: words::within(&name, why),
+            why: if lines.contains_key(&*call) { why } else { words::within(&name, why) },
             blame: blame.map(|blame| quotes[&blame].clone()),
         }
     };
@@ -98,7 +96,7 @@ pub fn account(
         let is_runtime = crate::numba::helper(callee.name()).is_some();
         let site = || CallSite {
             callee: symbol(callee),
-            places: places(*call),
+            place: place(call),
             frequency: reading.frequency(call),
         };
         (!is_runtime).then(site)
@@ -108,16 +106,16 @@ pub fn account(
 
 fn explain_allocation(call: Call, verdicts: &Verdicts) -> Why {
     let kind = allocator(call.callee().name(), call.arguments().len());
-    let why = match verdicts.allocations.get(&*call) {
-        Some(why) => why.clone(),
-        None if call.has_attribute(FALLBACK) => words::fallback(),
-        None if kind.is_none()
-            || kind == Some(Allocator::Instance) && !makes_bare_instance(call) =>
-        {
-            words::other_allocator()
+    let heap = match (verdicts.allocations.get(&*call), verdicts.in_caller) {
+        (Some(Stay::Returned), Some(stay)) => Heap::InCaller(stay),
+        (Some(&stay), _) => Heap::Judged(stay),
+        _ if call.has_attribute(FALLBACK) => Heap::Fallback,
+        _ if kind.is_none() || kind == Some(Allocator::Instance) && !makes_bare_instance(call) => {
+            Heap::OtherAllocator
         }
-        None => words::unjudged(&verdicts.unjudged),
+        _ => Heap::Unjudged(&verdicts.unjudged),
     };
+    let why = words::allocation(heap, kind);
     if verdicts.recycled.contains(&call) { words::recycled(why) } else { why }
 }
 
@@ -181,7 +179,7 @@ fn describe(inst: Instruction, refops: &Refops) -> String {
         (Opcode::Load, _) => "a load".into(),
         _ => "an operation on its pointer".into(),
     };
-    match Place::of_user(&places(inst)) {
+    match lines::own(inst) {
         Some(place) => format!("{what} at {place}"),
         None => what,
     }

@@ -1,9 +1,11 @@
 //! Each reason in words, with what the user can try.
 
+use super::advice::*;
 use super::reasons::Obstacle;
 use super::{Why, names};
 use crate::frames::Stay;
 use crate::model::Reason;
+use crate::numba::allocators::Allocator;
 
 /// What kind of instruction stood in the way.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,17 +17,6 @@ pub enum Culprit {
     Other,
 }
 
-const NOTHING: &str = "nothing in your code is at fault";
-const CALL_LESS: &str = "move the calling loop into a compiled function";
-const SPLIT: &str = "split the function into smaller ones";
-const REUSE: &str = "allocate once, outside the loop, and fill that with a loop or with out=";
-const STORE_LESS: &str =
-    "store numbers or indices instead of arrays and strings, or store less often";
-const WRITE_INTO: &str = "write into the stored array instead of replacing it";
-const USE_ROWS: &str = "store numbers, or write into the rows of one array that is made beforehand";
-const MAKE_ONCE: &str =
-    "make the object once, outside the loop, and clear or refill it; or use a tuple";
-
 pub fn why(reason: impl Into<String>, advice: &'static str) -> Why {
     Why { reason: reason.into(), advice }
 }
@@ -33,83 +24,73 @@ pub fn why(reason: impl Into<String>, advice: &'static str) -> Why {
 /// `it` describes the culprit. `flow` is why the flow pass did not finish here, if it did not.
 pub fn refop(obstacle: Obstacle, culprit: Culprit, it: &str, flow: Option<&Why>) -> Why {
     match (obstacle, culprit) {
-        (Obstacle::Released, Culprit::Decref) => why(
-            format!("may be released by {it}, which may be it or own it"),
-            "create the object that dies here outside the loop",
-        ),
-        (Obstacle::Released, _) => why(
-            format!("may be released by {it}"),
-            "move that call out of the loop, or keep an index instead of the object",
-        ),
-        (Obstacle::Returned, _) | (Obstacle::Given, Culprit::Return) => why(
-            "returned to the caller",
-            "return an index or a scalar, or compile the function with inline=\"always\"",
-        ),
-        (Obstacle::Given, Culprit::Store) => why(format!("stored by {it}"), STORE_LESS),
-        (Obstacle::Given, _) => why(format!("may be kept by {it}"), STORE_LESS),
-        (Obstacle::Made, _) => why(format!("frees the object made by {it}"), REUSE),
+        (Obstacle::Released, Culprit::Decref) => {
+            why(format!("may be released by {it}, which may be it or own it"), NONE)
+        }
+        (Obstacle::Released, _) => why(format!("may be released by {it}"), READ_FIRST),
+        (Obstacle::Returned, _) | (Obstacle::Given, Culprit::Return) => {
+            why("returned to the caller", NONE)
+        }
+        (Obstacle::Given, Culprit::Store) => why(format!("stored by {it}"), STORE_INDEX),
+        (Obstacle::Given, _) => why(format!("may be kept by {it}"), STORE_INDEX),
+        (Obstacle::Made, _) => why(format!("frees the object made by {it}"), NONE),
         (Obstacle::Obtained, Culprit::Load) => {
-            why(format!("releases a stored reference, read by {it}"), WRITE_INTO)
+            why(format!("releases a stored reference, read by {it}"), STORE_INDEX)
         }
-        (Obstacle::Obtained, _) => why(format!("releases the result of {it}"), REUSE),
-        (Obstacle::Inherited, _) => {
-            why("releases a reference that the function was given", STORE_LESS)
+        (Obstacle::Obtained, _) => why(format!("releases the result of {it}"), NONE),
+        (Obstacle::Inherited, _) => why("releases a reference that the function was given", NONE),
+        (Obstacle::Unmatched, _) => {
+            why("no decref of it follows here: it is for a container or a caller to release", NONE)
         }
-        (Obstacle::Unmatched, _) => why(
-            "no decref of it follows here: it is for a container or a caller to release",
-            STORE_LESS,
-        ),
-        (Obstacle::Null, _) => why("its pointer is null, and the per-block rule is off", NOTHING),
+        (Obstacle::Null, _) => why("its pointer is null, and the per-block rule is off", NONE),
         (Obstacle::Partial, _) => match flow {
             Some(Why { reason, advice }) => {
                 why(format!("no pairing rule matches it with {it}, and {reason}"), advice)
             }
-            None => why(format!("cancelled by {it} on some paths only"), NOTHING),
+            None => why(format!("cancelled by {it} on some paths only"), NONE),
         },
         (Obstacle::TooFar, _) => {
-            flow.cloned().unwrap_or_else(|| why("its partner, if any, is too far to find", SPLIT))
+            flow.cloned().unwrap_or_else(|| why("its partner, if any, is too far to find", NONE))
         }
     }
 }
 
 pub fn flow_gave_up(reason: Reason) -> Why {
-    why(format!("flow pruning gave up: {reason}"), SPLIT)
+    why(format!("flow pruning gave up: {reason}"), NONE)
 }
 
 pub fn flow_is_off() -> Why {
-    why("flow pruning does not run here", "leave REFPRUNE_MODE and REFPRUNE_SKIP unset")
+    why("flow pruning does not run here", NONE)
 }
 
 /// For a refop in a function that no pass could read.
 pub fn unread(reason: Reason) -> Why {
-    why(reason.to_string(), SPLIT)
+    why(reason.to_string(), NONE)
 }
 
 pub fn optnone() -> Why {
-    why("the function is marked optnone", "turn the debugging options off")
+    why("the function is marked optnone", NONE)
 }
 
 pub fn odd_refop() -> Why {
-    why("it is in dead code, or is not a plain call on one pointer", NOTHING)
+    why("it is in dead code, or is not a plain call on one pointer", NONE)
 }
 
 pub fn not_pruned() -> Why {
-    why("refprune did not run on this function", "see what `python -m refprune` says")
+    why("refprune did not run on this function", NONE)
 }
 
 /// For the `MemInfo` that stands for an object of Python's.
 pub fn from_python() -> Why {
-    why("each call from Python wraps its array arguments", CALL_LESS)
+    why("each call from Python wraps its array arguments", COMPILE_LOOP)
 }
 
-/// The user cannot change a function that Numba wrote, only what is asked of it.
+/// For a site without a line. The user cannot change what Numba wrote, only what is asked of it.
 pub fn within(function: &str, why: Why) -> Why {
     let advice = match why.advice {
-        _ if names::is_wrapper(function) => CALL_LESS,
-        advice @ (STORE_LESS | WRITE_INTO | USE_ROWS | MAKE_ONCE | NOTHING) => advice,
-        _ if names::is_numbas(function) => {
-            "call this routine less often, or do its work with a loop, in arrays that are made once"
-        }
+        _ if names::is_python_wrapper(function) => COMPILE_LOOP,
+        READ_FIRST if names::is_numbas(function) => NONE,
+        USE_ROWS if names::is_numbas(function) => REUSE,
         advice => advice,
     };
     Why { advice, ..why }
@@ -123,30 +104,43 @@ pub fn seen_from_caller(function: &str, why: Why) -> Why {
     }
 }
 
-/// For an allocation that the pass `temporaries` has judged.
-pub fn stay(stay: Stay) -> Why {
-    let advice = match stay {
-        Stay::Returned => "pass in an array for the result, or return a tuple of numbers",
-        Stay::Stored => USE_ROWS,
-        Stay::Inspected => {
-            "make one array of the largest size outside the loop, and use a part of it"
-        }
-        Stay::MayRecurse => "turn the recursion into a loop, or pass in an array to work in",
-        Stay::NoRoom | Stay::OverBudget => "allocate once, outside the loop, or split the function",
-        Stay::Cold | Stay::Unused | Stay::Once => NOTHING,
-        Stay::Escapes | Stay::Destructor | Stay::TooLarge | Stay::ManyAlive => REUSE,
+/// Why an allocation is on the heap.
+pub enum Heap<'a> {
+    Judged(Stay),
+    /// It is returned to a caller, which then has this reason of its own.
+    InCaller(Stay),
+    /// It serves what does not fit a buffer.
+    Fallback,
+    OtherAllocator,
+    Unjudged(&'a str),
+}
+
+pub fn allocation(heap: Heap, allocator: Option<Allocator>) -> Why {
+    let stay = |stay: Stay| match stay {
+        Stay::ManyAlive => "the loop keeps too many of them alive at once for the stack".into(),
+        stay => stay.to_string(),
     };
-    why(stay.to_string(), advice)
-}
-
-/// For an allocation that is returned to a caller, which then has this reason of its own.
-pub fn stay_in_caller(reason: Stay) -> Why {
-    Why { reason: format!("it is returned, and in the caller {reason}"), ..stay(reason) }
-}
-
-/// For the allocation that serves what does not fit a buffer.
-pub fn fallback() -> Why {
-    why("it is larger than its buffer on the stack", REUSE)
+    let reason = match heap {
+        Heap::Judged(it) => stay(it),
+        Heap::InCaller(it) => format!("it is returned, and in the caller {}", stay(it)),
+        Heap::Fallback => "it is larger than its buffer on the stack".into(),
+        Heap::OtherAllocator => {
+            "only arrays, strings, plain lists and instances that hold numbers \
+            can be kept on the stack"
+                .into()
+        }
+        Heap::Unjudged(cause) => format!("it was not considered for the stack: {cause}"),
+    };
+    let is_kept = matches!(heap, Heap::Judged(it) | Heap::InCaller(it)
+        if matches!(it, Stay::Stored | Stay::Escapes));
+    let advice = match (allocator, is_kept) {
+        (Some(Allocator::Aligned), true) => USE_ROWS,
+        (Some(Allocator::Aligned), false) => REUSE,
+        (Some(Allocator::Plain), _) => USE_BYTES,
+        (Some(Allocator::Resizable | Allocator::Instance), false) => REFILL,
+        _ => NONE,
+    };
+    why(reason, advice)
 }
 
 /// For an allocation that the pass `recycle` sends through a spare.
@@ -156,17 +150,31 @@ pub fn recycled(why: Why) -> Why {
 }
 
 pub fn last_spare() -> Why {
-    why("frees the array that a loop kept to use again", NOTHING)
+    why("frees the array that a loop kept to use again", NONE)
 }
 
-pub fn other_allocator() -> Why {
-    why(
-        "only arrays, strings, plain lists and instances that hold numbers can be kept on the stack",
-        MAKE_ONCE,
-    )
+pub fn new_pages() -> Why {
+    why("the system must clear the memory of a large new array when it is first written", REUSE)
 }
 
-/// For an allocation that the pass `temporaries` has not judged.
-pub fn unjudged(cause: &str) -> Why {
-    why(format!("it was not considered for the stack: {cause}"), REUSE)
+pub fn scratch() -> Why {
+    why("the two sides of a slice assignment overlap, so one is copied first", NONE)
+}
+
+pub fn slow_loop() -> Why {
+    let reason = "an array's items are not side by side along its last axis (a column, a \
+        transpose, a step or a broadcast), or a copy's rows are short or overlap";
+    why(reason, LAST_AXIS)
+}
+
+pub fn blas() -> Why {
+    why("the library does the arithmetic, and refprune cannot make that faster", NONE)
+}
+
+pub fn container() -> Why {
+    why("Numba calls C code to add, remove or find the items", USE_ARRAY)
+}
+
+pub fn foreign() -> Why {
+    why("", NONE)
 }

@@ -241,7 +241,7 @@ impl Builder {
         load
     }
 
-    fn call_as(&self, signature: Type, callee: Value, arguments: &[Value]) -> Call {
+    pub(super) fn call_as(&self, signature: Type, callee: Value, arguments: &[Value]) -> Call {
         let mut raw: Vec<_> = arguments.iter().map(|each| each.raw()).collect();
         let (start, count) = (raw.as_mut_ptr(), raw.len() as c_uint);
         // SAFETY: the count is the array's, and the builder folds no call.

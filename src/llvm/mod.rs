@@ -28,7 +28,7 @@ pub use instruction::{Instruction, Opcode, Phi, Predicate};
 pub use loops::{Loop, Loops};
 pub use module::Module;
 pub use numbers::Ranges;
-pub use reporting::texts;
+pub use reporting::{Numbered, read_numbers, texts};
 pub use types::{Shape, Type};
 pub use value::Value;
 

@@ -1,14 +1,41 @@
 //! What only reports and profiles need: source lines, text, and calls of our own functions.
 
-use super::{Function, Instruction, Value, bytes, message};
+use super::{Builder, Function, Instruction, Module, Opcode, Type, Value, bytes, message, shim};
 use libc::{c_char, c_uint};
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
+use llvm_sys::execution_engine::LLVMExecutionEngineRef;
 use llvm_sys::prelude::LLVMMetadataRef;
 use std::iter::successors;
 
 unsafe extern "C" {
     fn shim_texts(insts: *const Instruction, count: usize, separator: u8) -> *mut c_char;
+    fn shim_number(module: Module, numbered: *const Numbered, count: usize);
+    /// Tells `loaded` the numbers in each module that the engine loads, until it is given `None`.
+    #[link_name = "shim_read_numbers"]
+    pub fn read_numbers(engine: LLVMExecutionEngineRef, loaded: Option<Loaded>);
+}
+
+/// Takes the addresses of machine code from `start` up to `end`, and the number that they have.
+type Loaded = extern "C" fn(start: u64, end: u64, number: u32);
+
+/// An instruction, and a number above 0 for its machine code.
+#[repr(C)]
+pub struct Numbered(pub Instruction, pub u32);
+
+shim! { Instruction:
+    /// A column is the one mark that all of LLVM's passes carry along.
+    fn set_column(column: u32) = shim_set_column;
+    /// Whether it has that column, or a call by which it was inlined had.
+    fn has_column(column: u32) -> bool = shim_has_column;
+}
+
+impl Module {
+    /// Replaces all debug information by a line table of these numbers.
+    pub fn number(self, numbered: &[Numbered]) {
+        // SAFETY: the pointer and the length are one slice's.
+        unsafe { shim_number(self, numbered.as_ptr(), numbered.len()) }
+    }
 }
 
 /// The text of some instructions of one function. A call takes time in proportion to the function.
@@ -59,35 +86,27 @@ impl Instruction {
         }
     }
 
-    /// A 64-bit constant.
-    pub fn word(self, number: u64) -> Value {
-        let context = self.function().module().context();
-        // SAFETY: the type is an integer's.
-        Value::new(unsafe { LLVMConstInt(LLVMInt64TypeInContext(context), number, 0) })
-    }
-
     /// Before this instruction, calls a function of this process. Each argument is a pointer or a
     /// 64-bit integer. The module can then run in no other process.
-    pub fn call_before(self, hook: extern "C" fn(u64, u64) -> u64, arguments: [Value; 2]) -> Value {
+    pub fn call_before(self, hook: *const (), arguments: &[Value]) -> Value {
         assert!(
             arguments.iter().all(|it| it.type_of().is_pointer() || it.type_of().is_integer(64))
         );
-        let (context, address) =
-            (self.function().module().context(), self.word(hook as usize as u64));
-        let (word, unnamed) = (address.type_of().raw(), c"".as_ptr());
-        // SAFETY: all is made in the instruction's context, and the signature is the hook's.
-        unsafe {
-            let builder = LLVMCreateBuilderInContext(context);
-            LLVMPositionBuilderBefore(builder, self.raw());
-            let mut words = arguments.map(|it| match it.type_of().is_pointer() {
-                true => LLVMBuildPtrToInt(builder, it.raw(), word, unnamed),
-                false => it.raw(),
-            });
-            let signature = LLVMFunctionType(word, [word; 2].as_mut_ptr(), 2, 0);
-            let callee = LLVMConstIntToPtr(address.raw(), LLVMPointerTypeInContext(context, 0));
-            let call = LLVMBuildCall2(builder, signature, callee, words.as_mut_ptr(), 2, unnamed);
-            LLVMDisposeBuilder(builder);
-            Value::new(call)
-        }
+        let (module, code) = (self.function().module(), Builder::before(self));
+        let pointer = module.pointer_type();
+        let callee = code.cast(Opcode::IntToPtr, code.word(hook as u64), pointer);
+        let mut types = Vec::from_iter(arguments.iter().map(|it| it.type_of().raw()));
+        // SAFETY: all the types are of one context, and the length is the list's.
+        let signature = unsafe {
+            LLVMFunctionType(pointer.raw(), types.as_mut_ptr(), types.len() as c_uint, 0)
+        };
+        **code.call_as(Type::new(signature), callee, arguments)
+    }
+
+    /// Before this instruction, stores a value that a signal's handler may read.
+    pub fn publish_before(self, value: Value, address: Value) {
+        Builder::before(self).store(value, address);
+        // SAFETY: it is the store.
+        unsafe { LLVMSetVolatile(self.previous().expect("it has just been made").raw(), 1) }
     }
 }

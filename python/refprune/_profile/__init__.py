@@ -1,4 +1,4 @@
-"""Counts the allocations and refops that compiled code really executes, by the user's own line."""
+"""Measures the time, allocations and refops of compiled code, by the user's own line."""
 
 from .rows import Row
 from .session import Profile, profile

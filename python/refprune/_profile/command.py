@@ -13,8 +13,8 @@ from .session import TOP, profile
 
 def describe(parser: argparse.ArgumentParser) -> None:
     parser.description = (
-        "Run a program, and then show on stderr which of its lines made Numba's code allocate"
-        " and count references, why, and what to try."
+        "Run a program, and then show on stderr which of its compiled lines took the time,"
+        " what they lost it to, and what to try."
     )
     parser.add_argument("--top", type=_positive, default=TOP, metavar="N", help=f"lines ({TOP})")
     parser.add_argument("-m", dest="is_module", action="store_true", help="PROGRAM is a module")

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 from unittest import mock
 
-from numba.core import caching, codegen, compiler_lock, lowering
+from numba.core import caching, codegen, compiler_lock, entrypoints, lowering
 
 from . import library
-from .lines import Lines
+from .lines import starting_with_lines
 
 # The code libraries whose machine code has counters.
 COUNTED: weakref.WeakSet[object] = weakref.WeakSet()
@@ -18,18 +18,20 @@ COUNTED: weakref.WeakSet[object] = weakref.WeakSet()
 @contextlib.contextmanager
 def installed() -> Iterator[None]:
     """Whatever Numba compiles meanwhile has lines and counters, and bypasses the cache."""
-    start, load = lowering.BaseLower.__init__, codegen.JITCodeLibrary._finalize_final_module
-
-    def start_with_lines(lowerer: Any, *arguments: Any, **options: Any) -> None:
-        start(lowerer, *arguments, **options)
-        if isinstance(lowerer.library, codegen.JITCodeLibrary):
-            lowerer.debuginfo = Lines(lowerer)
+    # The extensions may change Numba for good, so theirs must not be undone with ours.
+    entrypoints.init_all()
+    load = codegen.JITCodeLibrary._finalize_final_module
 
     def load_with_counters(code: Any) -> None:
         plain = code._final_module
         code._final_module = plain.clone()
         library.insert_counters(code._final_module)
-        load(code)
+        engine = code.codegen._engine._ee
+        library.watch_loading(engine, True)
+        try:
+            load(code)
+        finally:
+            library.watch_loading(engine, False)
         COUNTED.add(code)
         # Only the machine code that runs has counters. Callers link the plain module, as code
         # generation leaves it, and so are optimised as ever. Nor can the counters be saved.
@@ -38,7 +40,7 @@ def installed() -> Iterator[None]:
             code._compiled_object = machine_code
 
     replacements = [
-        (lowering.BaseLower, "__init__", start_with_lines),
+        (lowering.BaseLower, "__init__", starting_with_lines(object)),
         (codegen.JITCodeLibrary, "_finalize_final_module", load_with_counters),
         (caching.Cache, "_load_overload", lambda *_: None),
         (caching.Cache, "_save_overload", lambda *_: None),

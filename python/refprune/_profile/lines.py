@@ -7,11 +7,12 @@ at, so Numba's routines end up under the statement that used them.
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils, debuginfo
+from numba.core import cgutils, codegen, debuginfo, lowering
 
 NUMBA = os.path.dirname(numba.__file__) + os.sep
 
@@ -24,6 +25,19 @@ def is_users(filename: str, module: object) -> bool:
     return not filename.startswith(NUMBA) and filename != "unknown location"
 
 
+def starting_with_lines(replaced: type) -> Callable[..., None]:
+    """A constructor for Numba's lowerers, which puts `Lines` in place of that kind of builder."""
+    start = lowering.BaseLower.__init__
+
+    def start_with_lines(lowerer: Any, *arguments: Any, **options: Any) -> None:
+        start(lowerer, *arguments, **options)
+        is_jit = isinstance(lowerer.library, codegen.JITCodeLibrary)
+        if is_jit and isinstance(lowerer.debuginfo, replaced):
+            lowerer.debuginfo = Lines(lowerer)
+
+    return start_with_lines
+
+
 class Lines(debuginfo.DummyDIBuilder):  # type: ignore[misc]
     """Takes the place of the debug information builder in one of Numba's lowerers."""
 
@@ -32,8 +46,10 @@ class Lines(debuginfo.DummyDIBuilder):  # type: ignore[misc]
         self.owner = lowerer.func_ir.func_id.modname
         statements = (each for block in lowerer.blocks.values() for each in block.body)
         places = (each.loc for each in statements if self.has_line(each.loc))
+        # The formula of an array expression becomes a function that claims the file's first line.
+        is_formula = lowerer.func_ir.func_id.func_name.startswith("__numba_array_expr_")
         # A statement of Numba's that was inlined here counts as the user's latest one.
-        self.place: Any = next(places, None)
+        self.place: Any = None if is_formula else next(places, None)
         self.unit: Any = None
         self.subprogram: Any = None
 

@@ -1,4 +1,4 @@
-"""Adds counts up by line, and lays the lines out as a table."""
+"""Adds counts and samples up by line, and finds what each line loses its time to."""
 
 import linecache
 import os
@@ -6,16 +6,23 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from .library import Count
+from .library import Count, Record, Sample
 
 # Allocating and freeing a small array takes about as long as this many refops.
 ALLOCATION_COST = 4
-SOURCE_WIDTH = 100
+# Fewer samples of a line cannot tell what it spends its time on.
+FEWEST_SAMPLES = 10
+# No cause is named for a line with less of the time than this,
+LEAST_SHARE = 0.02
+# nor if all causes together take less than this of the line's.
+LEAST_LOSS = 0.25
+
+Place = tuple[str | None, int | None, str]
 
 
 @dataclass(frozen=True)
 class Row:
-    """What one line cost, with all that Numba's routines did for it."""
+    """What one line cost, with all that Numba's routines and libraries did for it."""
 
     file: str | None
     """None for work that no line of the user's asked for, such as a call from Python."""
@@ -26,64 +33,84 @@ class Row:
     bytes: int
     refops: int
     reason: str
-    """Why the line's costliest allocation stayed, or its costliest refop if those cost more."""
+    """What lies behind `cause`. Without one, why the costliest allocation or refop stayed."""
     advice: str
+    """What to try about `reason`. Empty if the samples show that there is little to gain."""
+    share: float
+    """Its part of the time in compiled code, from 0 to 1."""
+    seconds: float
+    """CPU time, summed over the threads."""
+    samples: int
+    cause: str | None
+    """What it loses most time to, if it loses much: a key of `losses`."""
+    losses: dict[str, float]
+    """Seconds, by "allocation", "refop", "slow loop", "BLAS", "container" and "Python call"."""
 
     @property
-    def cost(self) -> int:
-        """In refops."""
-        return ALLOCATION_COST * self.allocations + self.refops
+    def is_judged(self) -> bool:
+        return _is_judged(self.samples, self.share)
 
 
-def by_line(counts: Iterable[Count]) -> list[Row]:
-    """Costliest first."""
-    groups: dict[tuple[str | None, int | None, str], list[Count]] = defaultdict(list)
+def _is_judged(samples: int, share: float) -> bool:
+    return samples >= FEWEST_SAMPLES and share >= LEAST_SHARE
+
+
+def by_line(counts: Iterable[Count], samples: Sequence[Sample]) -> list[Row]:
+    """The slowest first, and then by their counts."""
+    groups: dict[Place, tuple[list[Count], list[Sample]]] = defaultdict(lambda: ([], []))
     for count in counts:
-        if count["file"] is None or count["line"] is None:
-            groups[None, None, count["function"]].append(count)
-        else:
-            path = os.path.join(count["directory"] or "", count["file"])
-            groups[path, count["line"], linecache.getline(path, count["line"]).strip()].append(
-                count
-            )
-    rows = [_row(*key, group) for key, group in groups.items()]
-    return sorted(rows, key=lambda row: (-row.cost, row.file or "", row.line or 0, row.source))
+        groups[_place(count)][0].append(count)
+    for sample in samples:
+        groups[_place(sample)][1].append(sample)
+    total = _seconds(samples)
+    rows = [_row(place, *group, total) for place, group in groups.items()]
+
+    def rank(row: Row) -> tuple[float, int, str, int, str]:
+        counted = ALLOCATION_COST * row.allocations + row.refops
+        return -row.seconds, -counted, row.file or "", row.line or 0, row.source
+
+    return sorted(rows, key=rank)
 
 
-def _row(file: str | None, line: int | None, source: str, counts: list[Count]) -> Row:
+def _place(record: Record) -> Place:
+    if record["file"] is None or record["line"] is None:
+        return None, None, record["function"]
+    path = os.path.join(record["directory"] or "", record["file"])
+    return path, record["line"], linecache.getline(path, record["line"]).strip()
+
+
+def _seconds(samples: Iterable[Sample]) -> float:
+    return sum(sample["microseconds"] for sample in samples) / 1e6
+
+
+def _times(records: Iterable[Record]) -> int:
+    return sum(record["count"] for record in records)
+
+
+def _commonest_why(records: Iterable[Record]) -> tuple[str, str]:
+    whys: Counter[tuple[str, str]] = Counter()
+    for record in records:
+        whys[record["reason"], record["advice"]] += record["count"]
+    return max(sorted(whys), key=whys.__getitem__, default=("", ""))
+
+
+def _row(place: Place, counts: list[Count], samples: list[Sample], total: float) -> Row:
     made = [count for count in counts if count["kind"] == "allocation"]
     refops = [count for count in counts if count["kind"] != "allocation"]
-    allocated, counted = (sum(count["count"] for count in part) for part in (made, refops))
-    whys: Counter[tuple[str, str]] = Counter()
-    for count in made if ALLOCATION_COST * allocated >= counted else refops:
-        whys[count["reason"], count["advice"]] += count["count"]
-    reason, advice = max(sorted(whys), key=whys.__getitem__)
-    size = sum(count["bytes"] for count in made)
-    return Row(file, line, source, allocated, size, counted, reason, advice)
+    seconds, taken = _seconds(samples), _times(samples)
+    share = seconds / total if total else 0.0
+    causes = sorted({sample["cause"] for sample in samples if sample["cause"]})
+    lost = {cause: [each for each in samples if each["cause"] == cause] for cause in causes}
+    losses = {cause: _seconds(lost[cause]) for cause in causes}
 
-
-def printable(text: str) -> str:
-    """Escapes whatever could end a line, steer a terminal or reorder the text."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
-
-
-def table(rows: Sequence[Row], limit: int) -> list[str]:
-    """The first `limit` rows, and the totals of all."""
-    total = sum(row.cost for row in rows)
-
-    def figures(part: Sequence[Row]) -> str:
-        cost, allocations, size, refops = (
-            sum(getattr(row, name) for row in part)
-            for name in ("cost", "allocations", "bytes", "refops")
-        )
-        return f"{cost / total:>5.0%} {allocations:>13,} {size:>15,} {refops:>13,}"
-
-    lines = [f"{'share':>5} {'allocations':>13} {'bytes':>15} {'refops':>13}  where"]
-    for row in rows[:limit]:
-        where = f"{os.path.basename(row.file)}:{row.line}" if row.file else "(no line)"
-        source = row.source[:SOURCE_WIDTH] + "..." * (len(row.source) > SOURCE_WIDTH)
-        lines += [f"{figures([row])}  {where}  {source}"]
-        lines += [f"      why: {row.reason}", f"      try: {row.advice}"]
-    if rest := rows[limit:]:
-        lines.append(f"{figures(rest)}  {len(rest)} more")
-    return [printable(line.rstrip()) for line in (*lines, f"{figures(rows)}  in all")]
+    cause = None
+    if _is_judged(taken, share) and sum(losses.values()) >= LEAST_LOSS * seconds:
+        cause = max(losses, key=losses.__getitem__)
+        counted = {"allocation": made, "refop": refops}.get(cause)
+        reason, advice = _commonest_why(counted or lost[cause])
+    else:
+        is_allocating = ALLOCATION_COST * _times(made) >= _times(refops)
+        reason, advice = _commonest_why(made if is_allocating else refops)
+        advice = advice if taken < FEWEST_SAMPLES else ""
+    figures = _times(made), sum(count["bytes"] for count in made), _times(refops)
+    return Row(*place, *figures, reason, advice, share, seconds, taken, cause, losses)

@@ -3,14 +3,15 @@
 import contextlib
 import gc
 import threading
-from typing import Any
+from typing import Any, TypeVar
 
 from .._status import status
-from . import library
-from .rows import Row, by_line, printable, table
+from . import library, table
+from .rows import Row, by_line
 
 TOP = 10
-NAMES_SHOWN = 8
+
+Records = TypeVar("Records", list[library.Count], list[library.Sample])
 
 
 class _Hooks:
@@ -36,10 +37,10 @@ class _Hooks:
 
 
 class Profile:
-    """What compiled code allocates and counts inside a `with` block, in every thread."""
+    """The time, allocations and refops of compiled code inside a `with` block, in every thread."""
 
     def __init__(self) -> None:
-        self._before: dict[str, library.Count] | None = None
+        self._before: tuple[list[library.Count], list[library.Sample]] | None = None
         self._rows: list[Row] = []
         self.unseen: list[str] = []
         """The user's functions that were compiled outside any profile, and so have no counters."""
@@ -52,7 +53,7 @@ class Profile:
             raise RuntimeError("this profile is already active")
         _Hooks.acquire()
         self.unseen = _compiled_without_counters()
-        self._before = {count["id"]: count for count in library.counts()}
+        self._before = library.counts(), library.samples()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -64,15 +65,15 @@ class Profile:
 
     @property
     def rows(self) -> list[Row]:
-        """One for each line, costliest first. Inside the block, they are the counts so far."""
+        """One for each line, the slowest first. Inside the block, they are the figures so far."""
         if self._before is None:
             return self._rows
-        counts = library.counts()
-        for count in counts:
-            if before := self._before.get(count["id"]):
-                count["count"] -= before["count"]
-                count["bytes"] -= before["bytes"]
-        return by_line(count for count in counts if count["count"])
+        counts = _since(self._before[0], library.counts(), "bytes")
+        return by_line(counts, _since(self._before[1], library.samples(), "microseconds"))
+
+    @property
+    def seconds(self) -> float:
+        return sum(row.seconds for row in self.rows)
 
     @property
     def allocations(self) -> int:
@@ -87,20 +88,8 @@ class Profile:
         return sum(row.refops for row in self.rows)
 
     def table(self, top: int = TOP) -> str:
-        """The `top` costliest lines, the totals, and what the profile could not see."""
-        rows = self.rows
-        lines = (
-            table(rows, top) if rows else ["No allocation or refop was counted in this process."]
-        )
-        if self.unseen:
-            more = len(self.unseen) - NAMES_SHOWN
-            names = ", ".join(self.unseen[:NAMES_SHOWN]) + f" and {more} more" * (more > 0)
-            lines += [
-                printable(f"Compiled before the profile began: {names}."),
-                "Python's calls of these are not counted. Define them again, and call them first"
-                " inside the profile.",
-            ]
-        return "\n".join(lines)
+        """The `top` slowest lines, the totals, and what the profile could not see."""
+        return table.text(self.rows, top, self.unseen)
 
     def __repr__(self) -> str:
         return self.table()
@@ -113,6 +102,15 @@ def profile() -> Profile:
     RuntimeError if refprune is not in use.
     """
     return Profile()
+
+
+def _since(before: Records, now: Records, amount: str) -> Records:
+    earlier: dict[str, Any] = {record["id"]: record for record in before}
+    record: Any
+    for record in now:
+        for key in ("count", amount) if record["id"] in earlier else ():
+            record[key] -= earlier[record["id"]][key]
+    return [each for each in now if each["count"]]
 
 
 def _compiled_without_counters() -> list[str]:
