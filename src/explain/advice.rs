@@ -14,5 +14,5 @@ pub const STORE_INDEX: &str = "store the array's index or the numbers that you n
 pub const READ_FIRST: &str = "read what you need from the array before that call, not after it";
 pub const LAST_AXIS: &str = "lay the data out so that you take rows, a[i, :], not columns, \
     a[:, i]; if the rows are short, write a for loop over their items";
-pub const USE_ARRAY: &str = "if you know how many items there are, or the keys are small \
-    integers, index an array that is made beforehand";
+pub const USE_ARRAY: &str = "look an item up before the loop if it stays the same; if you know how \
+    many items there are, or the keys are small integers, use an array";

@@ -2,7 +2,8 @@
 
 use super::ranking::{Entry, Ranking};
 use super::{CallSite, Kind, Place, Remark, names};
-use crate::model::frequency::Frequency;
+use crate::model::frequency::{Frequency, TURNS};
+use rustc_hash::FxHashSet;
 use std::fmt::Write;
 
 /// Whether a character could end a line, steer a terminal, or reorder or hide the text around it.
@@ -34,13 +35,16 @@ impl Remark {
     }
 }
 
+fn paths(frequency: &Frequency) -> Option<&'static str> {
+    let paths = if frequency.every_iteration { "on every iteration" } else { "on some iterations" };
+    (frequency.depth > 0).then_some(paths)
+}
+
 fn how_often(frequency: &Frequency, estimate: f64) -> String {
-    let paths = match frequency {
-        Frequency { is_cold: true, .. } => return "only on an error path".into(),
-        Frequency { depth: 0, .. } => "",
-        Frequency { every_iteration: true, .. } => ", on every iteration",
-        _ => ", on some iterations",
-    };
+    if frequency.is_cold {
+        return "only on an error path".into();
+    }
+    let paths = paths(frequency).map(|it| format!(", {it}")).unwrap_or_default();
     match estimate {
         ..0.05 => format!("seldom runs{paths}"),
         ..9.5 => format!("runs about {estimate:.1} times{paths}"),
@@ -50,34 +54,54 @@ fn how_often(frequency: &Frequency, estimate: f64) -> String {
 }
 
 /// The user's own functions, costliest first, and then how many rows were left out.
+///
+/// A row with a line speaks of the source. LLVM's copies of a loop share out the estimate, so such
+/// a row gives none, and is ranked by its loops alone.
 pub fn text(ranking: &Ranking) -> String {
-    let line =
-        |entry: &Entry, what: String, place: &Option<Place>, often: &Frequency, why: &str| {
-            let at = place.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
+    let mut lines = Vec::new();
+    let mut add =
+        |cost: f64, entry: &Entry, what: &str, at: &Option<Place>, often: &Frequency, why: &str| {
             let (name, depth) = (&entry.title, often.depth);
-            let often = how_often(often, entry.estimate(often));
-            one_line(&format!("{name}: {what}{at}, loop depth {depth}: {why} ({often})")) + "\n"
+            let (cost, at, often) = match at {
+                Some(place) => {
+                    let turns = f64::from(TURNS).powi(depth as i32) / f64::from(often.runs);
+                    let part = if often.every_iteration { 1.0 } else { 0.5 };
+                    (cost * turns * part, format!("{place}: "), paths(often).map(String::from))
+                }
+                None => (cost, String::new(), Some(how_often(often, entry.estimate(often)))),
+            };
+            let subject = format!("{at}{name}: {what}");
+            let often = often.map(|it| format!(" ({it})")).unwrap_or_default();
+            let line = one_line(&format!("{subject}, loop depth {depth}: {why}{often}")) + "\n";
+            // A line's refops come in dozens, and blame each other.
+            let key = if what.ends_with("cref") { subject } else { subject + why };
+            lines.push((cost, key, line));
         };
-    let (mut lines, mut folded) = (Vec::new(), 0);
+    let mut folded = 0;
     for (cost, entry, remark) in ranking.rows() {
-        let Remark { kind, number, pointer, place, frequency, why, .. } = remark;
-        if entry.is_numbas || frequency.is_cold {
+        let Remark { kind, number, pointer, place, frequency, why, is_minor, .. } = remark;
+        if entry.is_numbas || frequency.is_cold || *is_minor {
             folded += 1;
         } else {
-            let what = format!("#{number} {} of {pointer}", kind.name());
-            lines.push((cost, line(entry, what, place, frequency, &why.reason)));
+            let in_ir = format!("#{number} {} of {pointer}", kind.name());
+            let what = if place.is_some() { kind.name() } else { &in_ir };
+            add(cost, entry, what, place, frequency, &why.reason);
         }
     }
-    for (cost, entry, CallSite { callee, place, frequency }, worst) in ranking.calls_into_numba() {
+    for (cost, entry, call, worst) in ranking.calls_into_numba() {
+        let CallSite { callee, place, frequency, is_minor: false } = call else { continue };
         let what = format!("call to {}", names::readable(callee.as_bytes()));
         let does = if worst.kind == Kind::Allocation { "allocates" } else { "counts references" };
         let why = format!("it {does} inside Numba: {}", worst.why.reason);
-        lines.push((cost, line(entry, what, place, frequency, &why)));
+        add(cost, entry, &what, place, frequency, &why);
     }
     lines.sort_by(|one, other| other.0.total_cmp(&one.0));
-    let mut text: String = lines.into_iter().map(|(_, line)| line).collect();
+    let mut seen = FxHashSet::default();
+    let distinct = lines.into_iter().filter_map(|(_, key, line)| seen.insert(key).then_some(line));
+    let mut text: String = distinct.collect();
     if folded > 0 {
-        let hidden = "in wrappers, in Numba's own routines or on error paths";
+        let hidden = "in wrappers, in Numba's own routines, on error paths, in LLVM's copies of a \
+            loop, or that only free an object";
         _ = writeln!(text, "({folded} more {hidden}; a .jsonl report has them all)");
     }
     text

@@ -1,6 +1,7 @@
 //! Tells users which allocations and refops stayed, why, and what they cost.
 
 mod advice;
+mod copies;
 mod format;
 pub mod inquiry;
 mod lines;
@@ -53,6 +54,8 @@ pub struct Remark {
     pub why: Why,
     /// The instruction that stood in the way, as text.
     pub blame: Option<String>,
+    /// Its line has a better row: it is a lesser copy, or only frees what an allocation made.
+    pub is_minor: bool,
 }
 
 /// A call of a function that the module defines.
@@ -60,6 +63,8 @@ pub struct CallSite {
     pub callee: String,
     pub place: Option<Place>,
     pub frequency: Frequency,
+    /// It is a lesser copy.
+    pub is_minor: bool,
 }
 
 /// What stays in one function.

@@ -1,11 +1,12 @@
 //! Gives an account of what stays in a function, with the IR's names and source lines.
 
-use super::reasons::Reasons;
+use super::reasons::{Obstacle, Reasons};
 use super::words::{self, Culprit, Heap};
-use super::{Account, CallSite, Kind, Remark, Why, lines, names};
+use super::{Account, CallSite, Kind, Remark, Why, copies, lines, names};
 use crate::counts::model::Graph;
 use crate::frames::Stay;
 use crate::llvm::{self, Call, Instruction, Opcode, Value};
+use crate::model::frequency::Frequency;
 use crate::model::{Block, Reason, all};
 use crate::numba::allocators::{Allocator, allocator};
 use crate::numba::calls::makes_bare_instance;
@@ -34,8 +35,8 @@ pub struct Verdicts {
     pub recycled: Vec<Call>,
 }
 
-/// Why a refop stays, and the instruction to blame.
-type Explained = FxHashMap<Instruction, (Why, Option<Instruction>)>;
+/// Why a refop stays, the instruction to blame, and whether it only frees an allocation.
+type Explained = FxHashMap<Instruction, (Why, Option<Instruction>, bool)>;
 
 pub fn maker(call: Call) -> Option<Maker> {
     objects::maker(call.callee().as_function()?.name())
@@ -69,13 +70,15 @@ pub fn account(
     let quotes = quotes(refops.values().filter_map(|found| found.1));
 
     let lines = lines::all(function);
+    let lesser = copies::lesser(reading, &lines);
     let place = |call: Call| lines.get(&*call).map(|it| (**it).clone());
     let (mut numbers, name) = ([0, 0], names::readable(function.name()));
     let remark = |(call, kind): (Call, Kind)| {
-        let (why, blame) = match maker(call) {
-            Some(Maker::Adapter) => (words::from_python(), None),
-            Some(Maker::Allocator) => (explain_allocation(call, &verdicts), None),
-            None => refops.remove(&*call).unwrap_or_else(|| (otherwise.clone(), None)),
+        let is_unused = verdicts.allocations.get(&*call) == Some(&Stay::Unused);
+        let (why, blame, is_idle) = match maker(call) {
+            Some(Maker::Adapter) => (words::from_python(), None, false),
+            Some(Maker::Allocator) => (explain_allocation(call, &verdicts), None, is_unused),
+            None => refops.remove(&*call).unwrap_or_else(|| (otherwise.clone(), None, false)),
         };
         let pointer = if kind == Kind::Allocation { Some(**call) } else { call.arguments().next() };
         let number = &mut numbers[usize::from(kind == Kind::Allocation)];
@@ -85,7 +88,8 @@ pub fn account(
             number: *number,
             pointer: pointer.map_or("nothing".into(), pointer_name),
             place: place(call),
-            frequency: reading.frequency(call),
+            frequency: frequency(reading, call),
+            is_minor: lesser.contains(&call) || is_idle && lines.contains_key(&*call),
             why: if lines.contains_key(&*call) { why } else { words::within(&name, why) },
             blame: blame.map(|blame| quotes[&blame].clone()),
         }
@@ -98,10 +102,19 @@ pub fn account(
             callee: symbol(callee),
             place: place(call),
             frequency: reading.frequency(call),
+            is_minor: lesser.contains(&call),
         };
         (!is_runtime).then(site)
     });
     Account { symbol: symbol(function), remarks, calls: calls.collect(), gave_up: verdicts.gave_up }
+}
+
+/// We tell LLVM that an object seldom exceeds its buffer, but a large one does so every time.
+fn frequency(reading: &Reading, call: Call) -> Frequency {
+    let (frequencies, cfg) = reading.frequencies();
+    let test = call.block().predecessors().next().filter(|_| call.has_attribute(FALLBACK));
+    let test = test.filter(|&it| call.block().predecessors().eq([it]));
+    frequencies[cfg.ids[&test.unwrap_or(call.block())]]
 }
 
 fn explain_allocation(call: Call, verdicts: &Verdicts) -> Why {
@@ -140,7 +153,8 @@ fn explain_refops(reading: &Reading, flow: Option<&Why>) -> Result<Explained, Re
                 _ => Culprit::Other,
             };
             let it = blame.map(|blame| describe(blame, &refops)).unwrap_or_default();
-            found.insert(inst(at), (words::refop(obstacle, culprit, &it, flow), blame));
+            let why = words::refop(obstacle, culprit, &it, flow);
+            found.insert(inst(at), (why, blame, obstacle == Obstacle::Made));
         }
     }
     Ok(found)
@@ -169,8 +183,8 @@ fn describe(inst: Instruction, refops: &Refops) -> String {
     let what = match (inst.opcode(), inst.as_call()) {
         (_, Some(call)) if call.callee().as_function().is_none() => "an indirect call".into(),
         (_, Some(call)) => match refops.named_by(call).filter(|_| call.argument_count() > 0) {
-            Some(Refop::Incref) => format!("the incref of {}", pointer_name(call.operand(0))),
-            Some(Refop::Decref) => format!("the decref of {}", pointer_name(call.operand(0))),
+            Some(Refop::Incref) => format!("the incref of {}", object(call)),
+            Some(Refop::Decref) => format!("the decref of {}", object(call)),
             None if maker(call) == Some(Maker::Allocator) => "the allocation".into(),
             None => format!("the call to {}", names::readable(call.callee().name())),
         },
@@ -182,6 +196,16 @@ fn describe(inst: Instruction, refops: &Refops) -> String {
     match lines::own(inst) {
         Some(place) => format!("{what} at {place}"),
         None => what,
+    }
+}
+
+/// What a refop counts. Where there are lines, the reader knows the source and not the IR.
+fn object(refop: Call) -> String {
+    let name = pointer_name(refop.operand(0));
+    match name.strip_prefix("%arg.").and_then(|it| it.split('.').next()) {
+        _ if !refop.function().has_debug_info() => name,
+        Some(parameter) => format!("`{parameter}`"),
+        None => "an object".into(),
     }
 }
 

@@ -123,7 +123,9 @@ pub fn allocation(heap: Heap, allocator: Option<Allocator>) -> Why {
     let reason = match heap {
         Heap::Judged(it) => stay(it),
         Heap::InCaller(it) => format!("it is returned, and in the caller {}", stay(it)),
-        Heap::Fallback => "it is larger than its buffer on the stack".into(),
+        Heap::Fallback => {
+            "it goes on the heap when it is larger than its buffer on the stack".into()
+        }
         Heap::OtherAllocator => {
             "only arrays, strings, plain lists and instances that hold numbers \
             can be kept on the stack"
