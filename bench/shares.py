@@ -60,10 +60,13 @@ def known(program: Path, seconds: float) -> list[str]:
 
 def against_perf(program: Path, seconds: float) -> list[str]:
     theirs = perf_lines.shares(program, seconds)
+    lost = theirs.pop(None, 0)
+    theirs = {line: share / (1 - lost) for line, share in theirs.items()}
+    ours: dict[int | None, float]
     ours = {row.line: row.share for row in profiled(program, seconds) if row.line}
     gap = max(abs(ours.get(line, 0) - theirs.get(line, 0)) for line in {*ours, *theirs})
     firsts = (next(iter(side.items())) for side in (ours, theirs))
-    return [*(f"{line} ({share:.0%})" for line, share in firsts), f"{100 * gap:.1f}"]
+    return [*(f"{line} ({share:.0%})" for line, share in firsts), f"{100 * gap:.1f}", f"{lost:.0%}"]
 
 
 def cost(program: Path, seconds: float) -> list[str]:
@@ -82,7 +85,7 @@ def cost(program: Path, seconds: float) -> list[str]:
 
 PARTS = {
     "known": (known, ["10%", "30%", "60%", "worst error"]),
-    "perf": (against_perf, ["first line", "perf's", "widest gap"]),
+    "perf": (against_perf, ["first line", "perf's", "widest gap", "perf has no line"]),
     "cost": (cost, ["sampling", "with counters"]),
 }
 

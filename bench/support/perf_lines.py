@@ -92,8 +92,8 @@ def run_when_told(program: str, folder: str, seconds: str) -> None:
         function(*arguments)
 
 
-def shares(program: Path, seconds: float) -> dict[int, float]:
-    """By line: its part of the samples that have a line of the program on their stack."""
+def shares(program: Path, seconds: float) -> dict[int | None, float]:
+    """By line, its part of the samples. None has those whose stack shows no line."""
     with tempfile.TemporaryDirectory() as folder:
         output("mkfifo", f"{folder}/control")
         record = "perf record -N -e cpu-clock -F 997 --call-graph dwarf,32768 -m 16M -D -1".split()
@@ -101,7 +101,7 @@ def shares(program: Path, seconds: float) -> dict[int, float]:
         output(*record, *files, sys.executable, __file__, program, folder, seconds)
         script = output("perf", "script", "-i", f"{folder}/data", "-F", "ip,dso", "--no-inline")
         frame = r"([0-9a-f]+) \(.*/(\d+)\.elf\)"
-        stacks = [re.findall(frame, sample) for sample in script.split("\n\n")]
+        stacks = [re.findall(frame, sample) for sample in script.strip().split("\n\n")]
         offsets = defaultdict(set)
         for offset, first in (each for stack in stacks for each in stack):
             offsets[first].add(offset)
@@ -113,7 +113,7 @@ def shares(program: Path, seconds: float) -> dict[int, float]:
                 if found := re.search(rf"{re.escape(program.name)}:([1-9]\d*)", place):
                     lines[offset, first] = int(found[1])
     innermost = (next((lines[it] for it in stack if it in lines), None) for stack in stacks)
-    counts = Counter(line for line in innermost if line)
+    counts = Counter(innermost)
     return {line: count / counts.total() for line, count in counts.most_common()}
 
 

@@ -9,7 +9,7 @@ using namespace llvm;
 
 static constexpr StringLiteral NUMBERED = "refprune";
 
-// Takes the addresses from `start` up to `end`, and the number that they have.
+// Takes the addresses from `start` up to `end`, and the number that a sample there stands for.
 using Loaded = void(uint64_t start, uint64_t end, uint32_t number);
 
 struct NumberReader : JITEventListener {
@@ -22,12 +22,17 @@ struct NumberReader : JITEventListener {
       auto *table = dwarf->getLineTableForUnit(unit.get());
       if (!table || StringRef(unit->getUnitDIE().getShortName()) != NUMBERED)
         continue;
-      uint32_t number = 0;
-      for (auto [row, next] : zip(table->Rows, drop_begin(table->Rows))) {
-        // What the code generator adds of its own has line 0.
-        number = row.Line ? row.Line : number;
-        if (!row.EndSequence && row.Address.Address < next.Address.Address)
-          loaded(row.Address.Address, next.Address.Address, number);
+      // What the code generator adds of its own has line 0, and joins the row before it.
+      auto rows = to_vector(make_filter_range(table->Rows, [](auto &row) { return row.Line || row.EndSequence; }));
+      // An interrupt waits for a slow instruction, and so shows the next. Within a block, a row
+      // therefore takes the first address of the row after it.
+      bool follows = false;
+      for (auto [row, next] : zip(rows, drop_begin(rows))) {
+        bool goes_on = !row.EndSequence && !next.EndSequence && row.Column == next.Column;
+        uint64_t start = row.Address.Address + follows, end = next.Address.Address + goes_on;
+        if (!row.EndSequence && start < end)
+          loaded(start, end, row.Line);
+        follows = goes_on;
       }
     }
   }
@@ -40,6 +45,7 @@ struct Numbered {
 
 extern "C" {
 
+// The instructions are in layout order. A column tells their blocks apart.
 void shim_number(Module *module, Numbered *numbered, size_t count) {
   StripDebugInfo(*module);
   if (!module->getModuleFlag("Debug Info Version"))
@@ -48,12 +54,14 @@ void shim_number(Module *module, Numbered *numbered, size_t count) {
   DIFile *file = builder.createFile(NUMBERED, "");
   builder.createCompileUnit(dwarf::DW_LANG_C, file, "", true, "", 0, "", DICompileUnit::LineTablesOnly);
   DISubroutineType *type = builder.createSubroutineType(builder.getOrCreateTypeArray({}));
+  uint16_t block = 0;
   for (auto [instruction, number] : ArrayRef(numbered, count)) {
+    block += !instruction->getPrevNode();
     Function *function = instruction->getFunction();
     if (!function->getSubprogram())
       function->setSubprogram(builder.createFunction(file, "", "", file, number, type, number,
                                                      DINode::FlagZero, DISubprogram::SPFlagDefinition));
-    instruction->setDebugLoc(DILocation::get(module->getContext(), number, 0, function->getSubprogram()));
+    instruction->setDebugLoc(DILocation::get(module->getContext(), number, block, function->getSubprogram()));
   }
   builder.finalize();
 }

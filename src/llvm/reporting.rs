@@ -16,7 +16,7 @@ unsafe extern "C" {
     pub fn read_numbers(engine: LLVMExecutionEngineRef, loaded: Option<Loaded>);
 }
 
-/// Takes the addresses of machine code from `start` up to `end`, and the number that they have.
+/// Takes the addresses from `start` up to `end`, and the number that a sample there stands for.
 type Loaded = extern "C" fn(start: u64, end: u64, number: u32);
 
 /// An instruction, and a number above 0 for its machine code.
@@ -31,7 +31,7 @@ shim! { Instruction:
 }
 
 impl Module {
-    /// Replaces all debug information by a line table of these numbers.
+    /// Replaces all debug information by a line table of these numbers, given in layout order.
     pub fn number(self, numbered: &[Numbered]) {
         // SAFETY: the pointer and the length are one slice's.
         unsafe { shim_number(self, numbered.as_ptr(), numbered.len()) }

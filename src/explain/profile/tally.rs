@@ -81,8 +81,10 @@ impl Tables {
 
     /// `None` if the thread was in Python, or in the counters.
     fn explain(&self, sample: Sample) -> Option<(&Spot, Option<(Cause, Why)>)> {
-        let code = self.code.range(..=sample.address).next_back();
-        let own = code.filter(|(_, (end, _))| sample.address < *end).map(|(_, &(_, spot))| spot);
+        // A fault shows its own instruction, where an interrupt shows the next.
+        let address = sample.address + u64::from(sample.is_paging);
+        let code = self.code.range(..=address).next_back();
+        let own = code.filter(|(_, (end, _))| address < *end).map(|(_, &(_, spot))| spot);
         let spot = self.spot(own.unwrap_or(sample.inner))?;
         let cause = match spot.cause.clone() {
             None | Some((Cause::SlowLoop, _)) if sample.is_paging => {
