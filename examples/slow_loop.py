@@ -7,33 +7,30 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+Point = NDArray[np.float64]
 
 
 @njit
-def slow(heat: Array, steps: int) -> Array:
-    heat = heat.copy()
-    for _ in range(steps):
-        change = np.diff(heat, 2)
-        heat[1:-1] += 0.25 * change
-    return heat
+def slow(start: Point, steps: int) -> Point:
+    path = [start]
+    for step in range(steps):
+        path.append(0.99 * path[step] + 0.01)
+    return path[steps // 2]
 
 
 @njit
-def fast(heat: Array, steps: int) -> Array:
-    heat = heat.copy()
-    change = np.empty(len(heat) - 2)
-    for _ in range(steps):
-        for i in range(len(change)):
-            change[i] = (heat[i + 2] - heat[i + 1]) - (heat[i + 1] - heat[i])
-        for i in range(len(change)):
-            heat[i + 1] += 0.25 * change[i]
-    return heat
+def fast(start: Point, steps: int) -> Point:
+    path = np.empty((steps + 1, len(start)))
+    path[0] = start
+    for step in range(steps):
+        for axis in range(len(start)):
+            path[step + 1, axis] = 0.99 * path[step, axis] + 0.01
+    return path[steps // 2]
 
 
 if __name__ == "__main__":
-    rod = np.random.default_rng(0).random(2000)
-    assert (slow(rod, 1000) == fast(rod, 1000)).all()
+    origin = np.zeros(3)
+    assert (slow(origin, 1000) == fast(origin, 1000)).all()
     for function in (slow, fast):
-        seconds = min(timeit.repeat(partial(function, rod, 1000), number=1, repeat=19))
-        print(f"{function.__name__}: {1000 * seconds:.2f} ms")
+        seconds = min(timeit.repeat(partial(function, origin, 1000), number=1000, repeat=25))
+        print(f"{function.__name__}: {1000 * seconds:.1f} µs")

@@ -82,7 +82,7 @@ pub fn not_pruned() -> Why {
 
 /// For the `MemInfo` that stands for an object of Python's.
 pub fn from_python() -> Why {
-    why("each call from Python wraps its array arguments", COMPILE_LOOP)
+    why("each call from Python wraps its array arguments, and converts the others", COMPILE_LOOP)
 }
 
 /// For a site without a line. The user cannot change what Numba wrote, only what is asked of it.
@@ -133,14 +133,13 @@ pub fn allocation(heap: Heap, allocator: Option<Allocator>) -> Why {
         }
         Heap::Unjudged(cause) => format!("it was not considered for the stack: {cause}"),
     };
-    let is_kept = matches!(heap, Heap::Judged(it) | Heap::InCaller(it)
-        if matches!(it, Stay::Stored | Stay::Escapes));
-    let advice = match (allocator, is_kept) {
-        (Some(Allocator::Aligned), true) => USE_ROWS,
-        (Some(Allocator::Aligned), false) => REUSE,
+    let stay = if let Heap::Judged(it) | Heap::InCaller(it) = heap { Some(it) } else { None };
+    let advice = match (allocator, stay) {
+        (Some(Allocator::Aligned), Some(Stay::Stored | Stay::Escapes)) => USE_ROWS,
+        (Some(Allocator::Aligned), _) => REUSE,
         (Some(Allocator::Plain), _) => USE_BYTES,
-        (Some(Allocator::Resizable | Allocator::Instance), false) => REFILL,
-        _ => NONE,
+        (_, Some(Stay::Stored)) | (Some(Allocator::Raw) | None, _) => NONE,
+        (Some(Allocator::Resizable | Allocator::Instance), _) => REFILL,
     };
     why(reason, advice)
 }
@@ -159,6 +158,10 @@ pub fn new_pages() -> Why {
     why("the system must clear the memory of a large new array when it is first written", REUSE)
 }
 
+pub fn freeing() -> Why {
+    why("it frees what other lines have allocated", NONE)
+}
+
 pub fn scratch() -> Why {
     why("the two sides of a slice assignment overlap, so one is copied first", NONE)
 }
@@ -170,11 +173,18 @@ pub fn slow_loop() -> Why {
 }
 
 pub fn blas() -> Why {
-    why("the library does the arithmetic, and refprune cannot make that faster", NONE)
+    why("refprune does only small sizes in place, and leaves all else to the library", NONE)
 }
 
 pub fn container() -> Why {
-    why("Numba calls C code to add, remove or find the items", USE_ARRAY)
+    why(
+        "Numba calls its C code to grow it, to remove items, and to store arrays or strings",
+        USE_ARRAY,
+    )
+}
+
+pub fn threads() -> Why {
+    why("a parallel loop hands its work out, and ends only when its slowest thread does", NONE)
 }
 
 pub fn foreign() -> Why {

@@ -117,6 +117,21 @@ def last_good(rows):
 last_good(typed.List([np.ones(2)]))
 print(last_good.inspect_llvm(last_good.signatures[0]))
 """
+# LLVM copies the outer loop for arrays that are too small to enter the inner ones.
+DIFFUSES = """
+import numpy as np
+from numba import njit
+@njit
+def diffuse(u, steps):
+    for _ in range(steps):
+        new = u.copy()
+        for i in range(1, len(u) - 1):
+            new[i] = u[i - 1] + u[i + 1]
+        u = new
+        u[0] = (u * u).sum()
+    return u
+diffuse(np.ones(3), 1)
+"""
 # What the JSON report has held since the first release.
 PROMISED = {
     "function": str,
@@ -344,3 +359,14 @@ def test_the_json_report_keeps_its_keys_and_every_row(tmp_path):
     assert sorted(row["refop"] for row in hot) == ["decref", "incref"]
     assert all("setitem" in row["reason"] and "rows.py:9" in row["reason"] for row in hot)
     assert any(row["file"] == "rows.py" and row["line"] for row in own)
+
+
+def test_the_report_speaks_of_lines_and_not_of_llvm_s_copies(tmp_path):
+    (tmp_path / "heat.py").write_text(DIFFUSES)
+    report = python(tmp_path / "heat.py", REFPRUNE_EXPLAIN="1").stderr
+    found = [line for line in report.splitlines() if ": allocation" in line]
+    assert sorted(line.split(": ")[:3] for line in found) == [
+        [f"heat.py:{line}", "__main__.diffuse", "allocation, loop depth 1"] for line in (11, 7)
+    ]
+    assert all(line.endswith("(on every iteration)") for line in found)
+    assert "%" not in report and " times" not in report

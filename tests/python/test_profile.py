@@ -129,7 +129,6 @@ def test_work_inside_numba_is_charged_to_the_calling_line(session):
 def test_every_thread_of_a_prange_is_counted(session):
     found = row(session["warm"], "spread")
     assert (found["allocations"], found["bytes"]) == (1000, 8 * sum(range(5000, 6000)))
-    assert session["warm"][0] == found
 
 
 def test_each_profile_has_what_ran_inside_it(session):
@@ -152,14 +151,12 @@ def test_the_command_runs_a_program_as_python_would_but_past_the_cache(tmp_path)
     assert python(program, 1).returncode == 3
     done = python("-m", "refprune", "profile", "--top", 1, program, 5, "--top", "-h")
     assert (done.returncode, done.stdout) == (3, "__main__ ['5', '--top', '-h'] 0\n")
-    heading, first, why, advice, *_, total = done.stderr.splitlines()
-    assert first.split()[1:3] == ["1", "40"] and total.endswith("in all")
-    assert first.endswith(r"a program.py:8  return np.ones(n)  # \u202e")
-    assert (heading.split()[1], why.split()[0], advice.split()[0]) == (
-        "allocations",
-        "why:",
-        "try:",
-    )
+    heading, *lines, total, samples = done.stderr.splitlines()
+    [line] = (each for each in lines if "a program.py" in each)
+    assert line.split()[1:3] == ["1", "40"] and total.endswith("in all")
+    assert line.endswith(r"a program.py:8  return np.ones(n)  # \u202e")
+    assert heading.split()[:2] == ["time", "allocations"]
+    assert samples.startswith("Too few samples") and "try:" not in done.stderr
 
 
 def test_a_program_that_fails_gets_its_traceback_and_its_table(tmp_path):
@@ -167,7 +164,7 @@ def test_a_program_that_fails_gets_its_traceback_and_its_table(tmp_path):
     done = python("-m", "refprune", "profile", tmp_path / "fails.py")
     assert done.returncode == 1 and "runpy" not in done.stderr
     assert done.stderr.endswith(
-        "division by zero\nNo allocation or refop was counted in this process.\n"
+        "by zero\nNo time, allocation or refop was seen in this process's compiled code.\n"
     )
 
 
@@ -194,9 +191,30 @@ with refprune.profile():
     function(*arguments)
     with refprune.profile() as warm:
         function(*arguments)
-print(warm.allocations, warm.refops, warm.rows[0].source)
+print(warm.allocations, warm.refops, max(warm.rows, key=lambda row: row.allocations).source)
 """
     skip = {"REFPRUNE_SKIP": "temporaries"}
     plain = json.loads(python(ROOT / "bench/measure.py", "--count", program, **skip).stdout)
     counted = python("-c", warm_call, **skip).stdout
     assert counted == f"{plain['freed']} {plain['refops']} oc = origin - center\n"
+
+
+def test_it_runs_in_a_jupyter_kernel(tmp_path, monkeypatch):
+    from jupyter_client.manager import run_kernel
+
+    cells = [
+        "import refprune\nfrom numba import njit",
+        "@njit\ndef chaos(x):\n    for _ in range(10**6):\n        x = 3.9 * x * (1 - x)\n"
+        "    return x",
+        "with refprune.profile() as p:\n    while p.seconds < 0.2:\n        chaos(0.3)\np",
+    ]
+    for name in ("JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"):
+        monkeypatch.setenv(name, str(tmp_path))
+    messages = []
+    with run_kernel(startup_timeout=300) as kernel:
+        for cell in cells:
+            reply = kernel.execute_interactive(cell, output_hook=messages.append, timeout=300)
+            assert reply["content"]["status"] == "ok", reply["content"]
+    [shown] = (each["content"] for each in messages if each["msg_type"] == "execute_result")
+    first = shown["data"]["text/plain"].splitlines()[1]
+    assert first.endswith(":4  x = 3.9 * x * (1 - x)")

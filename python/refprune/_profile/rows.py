@@ -44,7 +44,7 @@ class Row:
     cause: str | None
     """What it loses most time to, if it loses much: a key of `losses`."""
     losses: dict[str, float]
-    """Seconds, by "allocation", "refop", "slow loop", "BLAS", "container" and "Python call"."""
+    """Seconds, by cause: the keys are among those of `table.CAUSES`."""
 
     @property
     def is_judged(self) -> bool:
@@ -103,13 +103,13 @@ def _row(place: Place, counts: list[Count], samples: list[Sample], total: float)
     lost = {cause: [each for each in samples if each["cause"] == cause] for cause in causes}
     losses = {cause: _seconds(lost[cause]) for cause in causes}
 
-    cause = None
+    cause, is_allocating = None, ALLOCATION_COST * _times(made) >= _times(refops)
     if _is_judged(taken, share) and sum(losses.values()) >= LEAST_LOSS * seconds:
         cause = max(losses, key=losses.__getitem__)
-        counted = {"allocation": made, "refop": refops}.get(cause)
+        # A line may free far more objects than it makes.
+        counted = {"allocation": made if is_allocating else [], "refop": refops}.get(cause)
         reason, advice = _commonest_why(counted or lost[cause])
     else:
-        is_allocating = ALLOCATION_COST * _times(made) >= _times(refops)
         reason, advice = _commonest_why(made if is_allocating else refops)
         advice = advice if taken < FEWEST_SAMPLES else ""
     figures = _times(made), sum(count["bytes"] for count in made), _times(refops)

@@ -16,6 +16,7 @@ CAUSES = {
     "slow loop": "the slow, item-by-item version of an array loop",
     "BLAS": "BLAS or LAPACK",
     "container": "a list, dict or set's own bookkeeping",
+    "threads": "starting threads and waiting for them",
     "Python call": "passing values between Python and compiled code",
 }
 
@@ -84,4 +85,7 @@ def _summary(rows: Sequence[Row]) -> list[str]:
     large = sorted((it for it in parts if parts[it] >= LEAST_SHARE), key=lambda it: -parts[it])
     if not large:
         return [*lines, "Next to none of it goes to managing memory."]
-    return [*lines, f"Of that, {'; '.join(f'{parts[it]:.0%} goes to {CAUSES[it]}' for it in large)}."]
+    return [
+        *lines,
+        f"Of that, {'; '.join(f'{parts[it]:.0%} goes to {CAUSES[it]}' for it in large)}.",
+    ]

@@ -73,6 +73,7 @@ impl Clock {
 
     /// For the thread itself to call. If the system refuses a timer, there are no samples.
     pub fn start(&self, thread: &'static Thread) {
+        self.stop();
         self.was_started.store(true, SeqCst);
         self.lap();
         let period = libc::timespec { tv_sec: 0, tv_nsec: PERIOD };

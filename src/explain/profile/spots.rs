@@ -8,11 +8,12 @@ use crate::numba::{self, allocators};
 pub enum Cause {
     /// A site that is counted.
     Site(Kind),
-    /// Memory that no count shows: new pages, or a scratch copy.
+    /// Memory that no count shows: new pages, a scratch copy, or freeing.
     Memory,
     SlowLoop,
     Blas,
     Container,
+    Threads,
     FromPython,
     /// A call of other code that we do not compile, which takes the time that it takes.
     Foreign,
@@ -36,6 +37,7 @@ impl Cause {
             Cause::SlowLoop => "slow loop",
             Cause::Blas => "BLAS",
             Cause::Container => "container",
+            Cause::Threads => "threads",
             Cause::FromPython => "Python call",
             Cause::Foreign => return None,
         })
@@ -49,6 +51,8 @@ impl Cause {
             (Cause::Blas, words::blas())
         } else if starts(&["numba_dict_", "numba_set_", "numba_list_", "NRT_MemInfo_varsize_"]) {
             (Cause::Container, words::container())
+        } else if name == b"numba_parallel_for" {
+            (Cause::Threads, words::threads())
         } else if [allocators::SCRATCH, allocators::FREE].contains(&&*name) {
             (Cause::Memory, words::scratch())
         } else {

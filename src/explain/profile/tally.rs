@@ -90,8 +90,8 @@ impl Tables {
             None | Some((Cause::SlowLoop, _)) if sample.is_paging => {
                 Some((Cause::Memory, words::new_pages()))
             }
-            Some((Cause::Site(Kind::Decref), why)) if sample.is_in_library() => {
-                Some((Cause::Site(Kind::Allocation), why))
+            Some((Cause::Site(Kind::Decref), _)) if sample.is_in_library() => {
+                Some((Cause::Memory, words::freeing()))
             }
             // A helper may call back, as a dict does to compare its keys.
             None if spot.place.is_none() => self.spot(sample.outer).and_then(|it| it.cause.clone()),
