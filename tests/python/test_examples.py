@@ -15,6 +15,7 @@ sh       Runs there too.
 
 A block that builds or installs names the test that does the same, in a comment just before it:
 `<!-- tested by tests/python/test_wheel.py::test_pip_builds_the_checkout -->`, or just a file.
+One that no test can afford says why: `<!-- untested: it takes an hour -->`.
 """
 
 import doctest
@@ -29,7 +30,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-BLOCK = re.compile(r"(?ms)(?:^<!-- (test(?:(?!-->).)*)-->\n)?^```(\w*)\n(.*?)^```$")
+BLOCK = re.compile(r"(?ms)(?:^<!-- ((?:un)?test(?:(?!-->).)*)-->\n)?^```(\w*)\n(.*?)^```$")
 IMPORTS = "import numpy as np\nimport refprune\nfrom numba import njit\n"
 
 
@@ -62,7 +63,9 @@ def without_figures(text):
 
 @pytest.mark.parametrize(("comment", "language", "code"), list(examples()))
 def test_example(comment, language, code, tmp_path):
-    if comment.startswith("tested by "):
+    if comment.startswith("untested: "):
+        pytest.skip(comment)
+    elif comment.startswith("tested by "):
         for name in comment.split()[2:]:
             file, _, test = name.partition("::")
             assert not test or f"def {test}(" in (ROOT / file).read_text()
