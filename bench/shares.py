@@ -2,7 +2,8 @@
 
 known  Programs whose lines do the same work 1, 3 and 6 times, against that split.
 perf   Each program, against what `perf` finds in code without counters. It needs perf and binutils.
-cost   How much each program is slowed by sampling alone, and by the whole profile.
+cost   How much each program is slowed by sampling alone, and by the whole profile; and how
+       far the time that the profile shows is from the program's own.
 """
 
 import os
@@ -74,19 +75,22 @@ def cost(program: Path, seconds: float) -> list[str]:
     with refprune.profile():
         counted, start_clock = prepared(program), njit(lambda: None)
         start_clock()
-    slowdowns = []
+    ratios, turn = [], seconds / ROUNDS
     for _ in range(ROUNDS):
-        alone = time_of(plain, seconds / ROUNDS)
-        with refprune.profile():
+        alone = time_of(plain, turn)
+        with refprune.profile() as measured:
             start_clock()
-            slowdowns.append([time_of(it, seconds / ROUNDS) / alone - 1 for it in (plain, counted)])
-    return [f"{statistics.median(column):+.1%}" for column in zip(*slowdowns, strict=True)]
+            sampled, start = time_of(plain, turn), time.process_time()
+            with_counters = time_of(counted, turn)
+            calls = (time.process_time() - start) / with_counters
+        ratios.append([it / alone - 1 for it in (sampled, with_counters, measured.seconds / calls)])
+    return [f"{statistics.median(column):+.1%}" for column in zip(*ratios, strict=True)]
 
 
 PARTS = {
     "known": (known, ["10%", "30%", "60%", "worst error"]),
     "perf": (against_perf, ["first line", "perf's", "widest gap", "perf has no line"]),
-    "cost": (cost, ["sampling", "with counters"]),
+    "cost": (cost, ["sampling", "with counters", "shown"]),
 }
 
 

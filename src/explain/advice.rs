@@ -13,6 +13,6 @@ pub const COMPILE_LOOP: &str = "move the Python loop that makes these calls into
 pub const STORE_INDEX: &str = "store the array's index or the numbers that you need, not the array";
 pub const READ_FIRST: &str = "read what you need from the array before that call, not after it";
 pub const LAST_AXIS: &str = "lay the data out so that you take rows, a[i, :], not columns, \
-    a[:, i]; if the rows are short, write a for loop over their items";
+    a[:, i]; or else write a for loop over the items";
 pub const USE_ARRAY: &str =
     "if you know how many items there are, or the keys are small integers, use an array";

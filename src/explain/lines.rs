@@ -1,6 +1,6 @@
 //! Which of the user's lines each instruction belongs to.
 
-use super::Place;
+use super::{Place, names};
 use crate::llvm::{Function, Instruction};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -20,8 +20,11 @@ pub fn own(inst: Instruction) -> Option<Place> {
 pub fn all(function: Function) -> FxHashMap<Instruction, Rc<Place>> {
     let found = function.instructions().filter_map(|it| Some((it, Rc::new(own(it)?))));
     let mut lines = FxHashMap::from_iter(found);
-    // A wrapper has only the lines of what was inlined into it.
-    if !function.has_debug_info() {
+    // Numba's own code keeps only the lines of what was inlined into it. The wrapper of a ufunc is
+    // nothing but a loop around that.
+    let name = names::readable(function.name());
+    if !function.has_debug_info() && (!names::is_wrapper(&name) || names::is_python_wrapper(&name))
+    {
         return lines;
     }
     let first = |lines: &FxHashMap<_, _>, all: &mut dyn Iterator<Item = Instruction>| {

@@ -9,17 +9,19 @@ pub fn readable(symbol: &[u8]) -> String {
     {
         return format!("{} ({callback})", readable(owner.as_bytes()));
     }
-    let wrapped = symbol.strip_prefix("cfunc.");
-    let own = Some(wrapped.unwrap_or(&symbol)).filter(|it| it.starts_with("_ZN"));
+    let wrappers = [("cfunc.", "C"), ("__ufunc__.", "ufunc"), ("__gufunc__.", "ufunc")];
+    let wrapped =
+        wrappers.iter().find_map(|(start, kind)| Some((symbol.strip_prefix(start)?, kind)));
+    let own = Some(wrapped.map_or(&*symbol, |it| it.0)).filter(|it| it.starts_with("_ZN"));
     let Some(parsed) = own.and_then(|it| Symbol::parse(it.as_bytes())) else {
         return symbol.into_owned();
     };
     let parts: Vec<_> = parsed.path.iter().map(|part| unescape(part)).collect();
-    match &parts[..] {
-        [first, rest @ ..] if first == "cpython" && rest.len() > 1 => {
+    match (&parts[..], wrapped) {
+        ([first, rest @ ..], _) if first == "cpython" && rest.len() > 1 => {
             format!("{} (Python wrapper)", rest.join("."))
         }
-        _ if wrapped.is_some() => format!("{} (C wrapper)", parts.join(".")),
+        (_, Some((_, kind))) => format!("{} ({kind} wrapper)", parts.join(".")),
         _ => parts.join("."),
     }
 }
@@ -77,6 +79,7 @@ mod tests {
         assert_eq!(readable(b"_ZN7cpython3app1fB2v1Ex"), "app.f (Python wrapper)");
         assert_eq!(readable(b".numba__ZN3app1fB2v1Ex.key_incref"), "app.f (key_incref)");
         assert_eq!(readable(b"cfunc._ZN3app1fB2v1Ex"), "app.f (C wrapper)");
+        assert_eq!(readable(b"__ufunc__._ZN3app1fB2v1Ex"), "app.f (ufunc wrapper)");
     }
 
     #[test]

@@ -168,7 +168,7 @@ pub fn scratch() -> Why {
 
 pub fn slow_loop() -> Why {
     let reason = "an array's items are not side by side along its last axis (a column, a \
-        transpose, a step or a broadcast), or a copy's rows are short or overlap";
+        transpose, a step or a broadcast), or a copy has short rows or stays within one array";
     why(reason, LAST_AXIS)
 }
 

@@ -1,4 +1,4 @@
-// Numbers for a profile, which travel through code generation as lines of source.
+// Marks and numbers for a profile, which travel through LLVM as places in the source.
 #include "llvm/DebugInfo/DWARF/DWARFContext.h"
 #include "llvm/ExecutionEngine/ExecutionEngine.h"
 #include "llvm/ExecutionEngine/JITEventListener.h"
@@ -8,6 +8,8 @@
 using namespace llvm;
 
 static constexpr StringLiteral NUMBERED = "refprune";
+// A column is the one mark that all of LLVM's passes carry along.
+static constexpr unsigned SLOW_COLUMN = UINT16_MAX;
 
 // Takes the addresses from `start` up to `end`, and the number that a sample there stands for.
 using Loaded = void(uint64_t start, uint64_t end, uint32_t number);
@@ -77,15 +79,16 @@ void shim_read_numbers(ExecutionEngine *engine, Loaded *loaded) {
 }
 
 // Only lines that never reach the machine code are changed, so a debugger sees nothing.
-void shim_set_column(Instruction *it, uint32_t column) {
+void shim_mark_slow(Instruction *it, bool is_slow) {
+  unsigned column = is_slow ? SLOW_COLUMN : 0;
   DILocation *at = it->getDebugLoc();
   if (at && at->getScope()->getSubprogram()->getUnit()->getEmissionKind() == DICompileUnit::NoDebug)
     it->setDebugLoc(DILocation::get(it->getContext(), at->getLine(), column, at->getScope(), at->getInlinedAt()));
 }
 
-bool shim_has_column(Instruction *it, uint32_t column) {
+bool shim_is_in_slow_loop(Instruction *it) {
   for (DILocation *at = it->getDebugLoc(); at; at = at->getInlinedAt())
-    if (at->getColumn() == column)
+    if (at->getColumn() == SLOW_COLUMN)
       return true;
   return false;
 }

@@ -122,9 +122,15 @@ impl Loop {
         }
     }
 
+    /// Tells a profile whether it runs only when nothing faster fits.
+    pub fn mark_slow(&self, is_slow: bool) {
+        self.instructions().for_each(|it| it.mark_slow(is_slow));
+    }
+
     /// Goes straight to `exit` if `test` holds.
     pub fn add_bypass(&self, test: Value, exit: Block) {
         assert!(test.type_of().is_integer(1) && exit.first().as_phi().is_none());
+        self.mark_slow(true);
         // SAFETY: the type fits, and no phi lacks an input afterwards.
         unsafe { shim_add_bypass(self.entry, test, exit) }
     }

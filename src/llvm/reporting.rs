@@ -24,10 +24,9 @@ type Loaded = extern "C" fn(start: u64, end: u64, number: u32);
 pub struct Numbered(pub Instruction, pub u32);
 
 shim! { Instruction:
-    /// A column is the one mark that all of LLVM's passes carry along.
-    fn set_column(column: u32) = shim_set_column;
-    /// Whether it has that column, or a call by which it was inlined had.
-    fn has_column(column: u32) -> bool = shim_has_column;
+    fn mark_slow(is_slow: bool) = shim_mark_slow;
+    /// Whether it is marked so, or a call by which it was inlined was.
+    fn is_in_slow_loop() -> bool = shim_is_in_slow_loop;
 }
 
 impl Module {

@@ -9,9 +9,6 @@ pub const MOST_BLOCKS: usize = 512;
 /// How many terms of an address are looked at.
 const MOST_TERMS: usize = 128;
 
-/// The column that marks the source lines of a nest which runs only if no fast version fits.
-pub const SLOW_COPY: u32 = u16::MAX as u32;
-
 /// An access whose address has the term `index * stride`, where the stride is not known.
 pub struct Stride {
     pub index: Value,
@@ -67,12 +64,12 @@ pub fn add_version(nest: &Loop, equal: Vec<[Value; 2]>, implied: Vec<[Value; 2]>
     let tests = equal.iter().map(|&[a, b]| code.compare(Predicate::LLVMIntEQ, a, b));
     // The loops may never run, and so never have used a value that is undefined.
     let test = code.freeze(tests.fold(code.truth(true), |a, b| code.and(a, b)));
-    let was_slow = nest.instructions().any(|it| it.has_column(SLOW_COPY));
+    let was_slow = nest.instructions().any(Instruction::is_in_slow_loop);
     let is_slow = was_slow || !equal.iter().any(|&fact| makes_one_turn(nest, fact));
     let facts = equal.into_iter().filter(|[value, _]| !value.is_constant()).chain(implied);
-    nest.instructions().filter(|_| was_slow).for_each(|it| it.set_column(0));
+    nest.mark_slow(false);
     nest.add_version(test, &facts.collect::<Vec<_>>());
-    nest.instructions().filter(|_| is_slow).for_each(|it| it.set_column(SLOW_COPY));
+    nest.mark_slow(is_slow);
 }
 
 /// A version for a loop of one turn is a special case, which leaves the nest as the usual one.

@@ -150,14 +150,14 @@ def reads_before(x):
 @njit
 def by_columns(a):
     for j in range(1, a.shape[1]):
-        a[:, j] *= a[:, j - 1]
+        np.multiply(a[:, j], a[:, j - 1], a[:, j])
     return a[-1, -1]
 
 
 @njit
 def by_rows(a):
     for j in range(1, a.shape[0]):
-        a[j, :] *= a[j - 1, :]
+        np.multiply(a[j, :], a[j - 1, :], a[j, :])
     return a[-1, -1]
 
 

@@ -72,7 +72,9 @@ def test_example(comment, language, code, tmp_path):
             assert (ROOT / file).is_file()
     elif language == "python":
         around = comment.removeprefix("test\n") or "..."
-        program, places = re.subn(r"(?m)^( *)\.\.\.$", lambda it: textwrap.indent(code, it[1]), around)
+        program, places = re.subn(
+            r"(?m)^( *)\.\.\.$", lambda it: textwrap.indent(code, it[1]), around
+        )
         assert places == 1
         (tmp_path / "example.py").write_text(IMPORTS + program)
         runpy.run_path(str(tmp_path / "example.py"))

@@ -13,7 +13,7 @@ SESSION = """
 import ctypes, json, os, signal, sys, threading, time
 import numpy as np
 import refprune
-from numba import njit, prange
+from numba import njit, prange, vectorize
 
 @njit(nogil=True)
 def chaos(x, n):
@@ -39,6 +39,10 @@ def spread(n):
     for i in prange(2):
         total += chaos(0.3, n * i)
     return total
+
+@vectorize
+def wave(x):
+    return np.sin(x)  # ufunc
 
 usleep = ctypes.CDLL(None).usleep
 usleep.argtypes = [ctypes.c_uint]
@@ -70,6 +74,7 @@ with refprune.profile():
     found["arithmetic"], found["text"] = first_row(chaos, 0.3, 10**6)
     found["BLAS"] = first_row(product, np.ones((400, 400)))[0]
     found["libm"] = first_row(powers, 2.0)[0]
+    found["ufunc"] = first_row(wave, np.ones(10**5))[0]
     found["threads"] = first_row(in_threads)[0]
     found["interrupted"] = naps()
     if os.fork() == 0:
@@ -105,6 +110,10 @@ def test_a_line_s_own_work_gets_no_advice(session):
 
 def test_time_in_a_library_goes_to_the_calling_line(session):
     assert session["BLAS"] == ["BLAS", "BLAS", ""] and session["libm"] == ["libm", None, ""]
+
+
+def test_a_ufunc_has_its_lines(session):
+    assert session["ufunc"][0] == "ufunc"
 
 
 def test_other_threads_are_sampled(session):

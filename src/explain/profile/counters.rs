@@ -19,7 +19,6 @@ use crate::llvm::{self, Builder, Call, Instruction, Module, Numbered, Opcode, Tr
 use crate::model::names::with_suffix;
 use crate::numba;
 use crate::numba::objects::Maker;
-use crate::read::nests::SLOW_COPY;
 use once_cell::sync::Lazy;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::mem::offset_of;
@@ -33,8 +32,10 @@ struct Departure {
     inst: Instruction,
     spot: u32,
     has_line: bool,
-    /// The callee is counted too, so it is never asked where it was called from.
+    /// The callee is counted too, so a sample finds its code.
     stays_inside: bool,
+    /// The callee has no lines of its own.
+    needs_caller: bool,
     site: Option<Kind>,
 }
 
@@ -66,8 +67,9 @@ pub fn insert(module: Module) {
     }
     module.number(&numbered);
     for (function, departures) in edits {
-        // A thread's clock starts in the first wrapper that it enters.
-        if !departures.is_empty() || names::is_wrapper(&names::readable(function.name())) {
+        // A thread's clock starts in the first wrapper that it enters. Others pay only if they must.
+        let is_wrapper = names::is_wrapper(&names::readable(function.name()));
+        if is_wrapper || departures.iter().any(|it| it.needs_caller) {
             announce(function, departures);
         }
     }
@@ -114,18 +116,11 @@ fn find_spots(
     let mut sites = FxHashMap::from_iter(sites.map(|((call, kind), why)| (*call, (kind, why))));
     let (mut plain, mut departures) = (FxHashMap::default(), Vec::new());
     for block in function.blocks() {
-        let is_marked = |inst: Instruction| inst.has_column(SLOW_COPY);
-        let has_marks = block.instructions().any(is_marked);
+        let has_marks = block.instructions().any(Instruction::is_in_slow_loop);
         for inst in block.instructions() {
             let place = lines.get(&inst);
-            let is_slow = is_marked(inst) || has_marks && lines::own(inst).is_none();
+            let is_slow = inst.is_in_slow_loop() || has_marks && lines::own(inst).is_none();
             let add = |cause: Option<(Cause, Why)>| {
-                let is_glue = place.is_none() && names::is_python_wrapper(&name);
-                let cause = match cause {
-                    Some((Cause::Site(_), _)) => cause,
-                    _ if is_glue => Some((Cause::FromPython, words::from_python())),
-                    _ => cause,
-                };
                 let (function, place) = (name.clone(), place.map(|it| (**it).clone()));
                 tally::add_spot(Spot { function, place, cause })
             };
@@ -149,7 +144,8 @@ fn find_spots(
                 _ => continue,
             };
             let has_line = place.is_some();
-            departures.push(Departure { inst, spot, has_line, stays_inside, site: kind });
+            let needs_caller = !call.and_then(Call::direct_callee).is_some_and(|it| it.has_debug_info());
+            departures.push(Departure { inst, spot, has_line, stays_inside, needs_caller, site: kind });
         }
     }
     departures
@@ -165,7 +161,7 @@ fn announce(function: llvm::Function, departures: Vec<Departure>) {
         .map(|offset| code.offset(thread, code.word(offset as u64)));
     let before = [outer, inner].map(|it| code.load(number(0).type_of(), it));
 
-    for Departure { inst, spot, has_line, stays_inside, site } in departures {
+    for Departure { inst, spot, has_line, stays_inside, site, .. } in departures {
         inst.publish_before(if has_line { number(spot) } else { before[0] }, outer);
         if let Some((hook, amount)) = inst.as_call().zip(site).and_then(counter) {
             inst.publish_before(number(0), inner);

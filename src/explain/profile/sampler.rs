@@ -52,6 +52,8 @@ pub struct Clock {
     timer: AtomicPtr<c_void>,
     /// The thread's `usage` at its last sample.
     last: [AtomicI64; 3],
+    /// In microseconds. The first sample stands for a whole tick, as most brief threads meet none.
+    least: AtomicI64,
 }
 
 /// This thread's microseconds outside and inside the kernel, and its page faults.
@@ -76,10 +78,14 @@ impl Clock {
         self.stop();
         self.was_started.store(true, SeqCst);
         self.lap();
-        let period = libc::timespec { tv_sec: 0, tv_nsec: PERIOD };
-        let schedule = libc::itimerspec { it_interval: period, it_value: period };
+        let [it_value, it_interval] =
+            [1, PERIOD].map(|tv_nsec| libc::timespec { tv_sec: 0, tv_nsec });
+        let schedule = libc::itimerspec { it_value, it_interval };
         // SAFETY: the structs are plain data, and the thread's record is never freed.
         unsafe {
+            let mut tick = blank();
+            libc::clock_getres(libc::CLOCK_MONOTONIC_COARSE, &mut tick);
+            self.least.store(tick.tv_nsec / 1000, Relaxed);
             let (mut event, mut timer): (libc::sigevent, _) = (blank(), null_mut());
             (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_THREAD_ID, SIGURG);
             event.sigev_notify_thread_id = libc::syscall(libc::SYS_gettid) as c_int;
@@ -181,7 +187,8 @@ fn sample(thread: &Thread, address: u64) {
     let [user, kernel, faults] = thread.clock.lap();
     let (outer, inner) = (thread.outer.load(Relaxed), thread.inner.load(Relaxed));
     let sample = Sample { address, outer, inner, is_paging: kernel > user && faults > 0 };
-    thread.samples.add(sample.key(), (user + kernel) as u64);
+    let microseconds = (user + kernel).max(thread.clock.least.swap(0, Relaxed));
+    thread.samples.add(sample.key(), microseconds as u64);
 }
 
 /// # Safety

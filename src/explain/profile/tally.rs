@@ -4,7 +4,7 @@ use super::sampler::Sample;
 use super::spots::{Cause, Spot};
 use super::sums::{Key, Sums};
 use super::threads::{self, Thread};
-use crate::explain::{Account, Kind, Why, words};
+use crate::explain::{Account, Kind, Why, names, words};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use std::cell::RefCell;
@@ -87,6 +87,9 @@ impl Tables {
         let own = code.filter(|(_, (end, _))| address < *end).map(|(_, &(_, spot))| spot);
         let spot = self.spot(own.unwrap_or(sample.inner))?;
         let cause = match spot.cause.clone() {
+            _ if spot.place.is_none() && names::is_python_wrapper(&spot.function) => {
+                Some((Cause::FromPython, words::from_python()))
+            }
             None | Some((Cause::SlowLoop, _)) if sample.is_paging => {
                 Some((Cause::Memory, words::new_pages()))
             }
