@@ -6,6 +6,7 @@ from a JIT, so each module is also linked into a file, which is mapped in place 
 
 import ctypes
 import mmap
+import os
 import re
 import runpy
 import subprocess
@@ -18,8 +19,12 @@ from typing import Any
 
 PAGE = mmap.PAGESIZE
 MAP_FIXED = 0x10
-LAYOUT = """SECTIONS {{ . = {start}; .text : {{ *(.text .ltext) }}
-    .eh_frame_hdr : {{ *(.eh_frame_hdr) }} .eh_frame : {{ *(.eh_frame) }} }}"""
+# perf wants the file's headers mapped below all else. They and the frames go this far below the code.
+BELOW = 1 << 30
+LAYOUT = """SECTIONS {{
+    .eh_frame_hdr {frames} + SIZEOF_HEADERS : {{ *(.eh_frame_hdr) }} .eh_frame : {{ *(.eh_frame) }}
+    .text {start} : {{ *(.text .ltext) }}
+}}"""
 
 
 def output(*command: object) -> str:
@@ -55,28 +60,38 @@ def compile_with_line_tables() -> list[Any]:
     return libraries
 
 
+def map_at(address: int, size: int, kind: int, file: int = -1, offset: int = 0) -> int:
+    call, word = ctypes.CDLL(None).mmap, ctypes.c_size_t
+    call.restype, call.argtypes = word, [word, word, *[ctypes.c_int] * 3, word]
+    return call(address, size, mmap.PROT_READ | mmap.PROT_EXEC, kind, file, offset)
+
+
 def map_from_file(library: Any, folder: Path) -> None:
-    """The file is named by the address of its second page."""
-    (folder / "module.o").write_bytes(library._get_compiled_object())
-    symbols = [row.split() for row in output("nm", "-S", folder / "module.o").splitlines()]
+    """The file is named by what turns an offset in its code into an address."""
+    plain, linked, layout = folder / "module.o", folder / "linked", folder / "layout"
+    plain.write_bytes(library._get_compiled_object())
+    symbols = [row.split() for row in output("nm", "-S", plain).splitlines()]
     code = [row for row in symbols if len(row) == 4 and row[2] in "TtW"]
     exported = next((row for row in code if row[2] == "T"), None)
     if exported is None:
         return
     start = library.get_pointer_to_function(exported[3]) - int(exported[0], 16)
-    first = start - start % PAGE
-    size = start - first + max(int(row[0], 16) + int(row[1], 16) for row in code)
-    linked = folder / f"{first}.elf"
-    (folder / "layout").write_text(LAYOUT.format(start=start))
+    before = start % PAGE
+    size = before + max(int(row[0], 16) + int(row[1], 16) for row in code)
+    frames = map_at(start - before - BELOW, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    layout.write_text(LAYOUT.format(frames=frames, start=start))
     options = f"--eh-frame-hdr --noinhibit-exec -z max-page-size={PAGE}".split()
-    output("ld", *options, "-T", folder / "layout", "-o", linked, folder / "module.o")
-    with linked.open("r+b") as file:
-        file.seek(PAGE)
-        file.write(ctypes.string_at(first, size))
+    output("ld", *options, "-T", layout, "-o", linked, plain)
+    sections = [row.split() for row in output("objdump", "-h", linked).splitlines()]
+    offsets = {row[1]: int(row[5], 16) for row in sections if len(row) == 7 and row[0].isdigit()}
+
+    with linked.rename(folder / f"{start - offsets['.text']}.elf").open("r+b") as file:
+        file.seek(offsets[".text"])
+        file.write(ctypes.string_at(start, size - before))
         file.flush()
-        access, kind = mmap.PROT_READ | mmap.PROT_EXEC, mmap.MAP_PRIVATE | MAP_FIXED
-        place = ctypes.c_void_p(first), ctypes.c_size_t(size)
-        ctypes.CDLL(None).mmap(*place, access, kind, file.fileno(), ctypes.c_long(PAGE))
+        kind = mmap.MAP_PRIVATE | MAP_FIXED
+        map_at(start - before, size, kind, file.fileno(), offsets[".text"] - before)
+        map_at(frames, size, kind, file.fileno())
 
 
 def run_when_told(program: str, folder: str, seconds: str) -> None:
@@ -90,6 +105,8 @@ def run_when_told(program: str, folder: str, seconds: str) -> None:
     end = time.thread_time() + float(seconds)
     while time.thread_time() < end:
         function(*arguments)
+    # Python's own ending would be sampled too.
+    os._exit(0)
 
 
 def shares(program: Path, seconds: float) -> dict[int | None, float]:
@@ -103,15 +120,15 @@ def shares(program: Path, seconds: float) -> dict[int | None, float]:
         frame = r"([0-9a-f]+) \(.*/(\d+)\.elf\)"
         stacks = [re.findall(frame, sample) for sample in script.strip().split("\n\n")]
         offsets = defaultdict(set)
-        for offset, first in (each for stack in stacks for each in stack):
-            offsets[first].add(offset)
+        for offset, bias in (each for stack in stacks for each in stack):
+            offsets[bias].add(offset)
         lines = {}
-        for first, wanted in offsets.items():
-            addresses = (hex(int(first) + int(offset, 16) - PAGE) for offset in wanted)
-            places = output("addr2line", "-e", f"{folder}/{first}.elf", *addresses).splitlines()
+        for bias, wanted in offsets.items():
+            addresses = (hex(int(bias) + int(offset, 16)) for offset in wanted)
+            places = output("addr2line", "-e", f"{folder}/{bias}.elf", *addresses).splitlines()
             for offset, place in zip(wanted, places, strict=True):
                 if found := re.search(rf"{re.escape(program.name)}:([1-9]\d*)", place):
-                    lines[offset, first] = int(found[1])
+                    lines[offset, bias] = int(found[1])
     innermost = (next((lines[it] for it in stack if it in lines), None) for stack in stacks)
     counts = Counter(innermost)
     return {line: count / counts.total() for line, count in counts.most_common()}

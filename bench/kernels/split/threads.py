@@ -20,4 +20,4 @@ def waves(x, rows):
 
 
 def make():
-    return waves, (np.linspace(1, 2, 1024), 500)
+    return waves, (np.linspace(1, 2, 1024), 4000)

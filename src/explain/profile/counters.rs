@@ -144,8 +144,16 @@ fn find_spots(
                 _ => continue,
             };
             let has_line = place.is_some();
-            let needs_caller = !call.and_then(Call::direct_callee).is_some_and(|it| it.has_debug_info());
-            departures.push(Departure { inst, spot, has_line, stays_inside, needs_caller, site: kind });
+            let needs_caller =
+                !call.and_then(Call::direct_callee).is_some_and(|it| it.has_debug_info());
+            departures.push(Departure {
+                inst,
+                spot,
+                has_line,
+                stays_inside,
+                needs_caller,
+                site: kind,
+            });
         }
     }
     departures
