@@ -64,11 +64,18 @@ impl Cause {
 /// Whether the code generator may make it a call of the C library, as it does `llvm.exp`.
 pub fn may_call_library(inst: Instruction) -> bool {
     const INSTRUCTIONS: [&[u8]; 4] = [b"fabs", b"sqrt", b"fma", b"copysign"];
-    let intrinsic = inst.as_call().and_then(Call::direct_callee).filter(|it| it.is_intrinsic());
-    let is_routine = |name: &[u8]| {
-        name == b"powi" || numba::helper(name).is_some() && !INSTRUCTIONS.contains(&name)
+    /// In bytes. A constant length up to this is copied or filled in place.
+    const SHORT: i64 = 128;
+    let is_routine = |call: Call| {
+        let callee = call.direct_callee().filter(|it| it.is_intrinsic());
+        match callee.as_ref().and_then(|it| it.name().split(|&it| it == b'.').nth(1)) {
+            Some(b"memcpy" | b"memmove" | b"memset") => {
+                call.operand(2).as_integer().is_none_or(|bytes| bytes > SHORT)
+            }
+            Some(b"powi") => true,
+            Some(name) => numba::helper(name).is_some() && !INSTRUCTIONS.contains(&name),
+            None => false,
+        }
     };
-    inst.opcode() == Opcode::FRem
-        || intrinsic
-            .is_some_and(|it| it.name().split(|&it| it == b'.').nth(1).is_some_and(is_routine))
+    inst.opcode() == Opcode::FRem || inst.as_call().is_some_and(is_routine)
 }
