@@ -19,7 +19,7 @@ from typing import Any
 
 PAGE = mmap.PAGESIZE
 MAP_FIXED = 0x10
-# perf wants the file's headers mapped below all else. They and the frames go this far below the code.
+# perf wants the file's headers mapped below all else. They go this far below the code.
 BELOW = 1 << 30
 LAYOUT = """SECTIONS {{
     .eh_frame_hdr {frames} + SIZEOF_HEADERS : {{ *(.eh_frame_hdr) }} .eh_frame : {{ *(.eh_frame) }}
@@ -34,9 +34,9 @@ def output(*command: object) -> str:
 def compile_with_line_tables() -> list[Any]:
     """Returns the list to which Numba's libraries will be added."""
     from llvmlite import ir
-    from numba.core import codegen, lowering
+    from numba.core import cgutils, codegen, lowering
 
-    from refprune._profile.lines import starting_with_lines
+    from refprune._profile.lines import nesting_only_arrays, starting_with_lines
 
     libraries, load = [], codegen.JITCodeLibrary._finalize_final_module
     describe, define = ir.Module.add_debug_info, ir.Function.__init__
@@ -55,6 +55,7 @@ def compile_with_line_tables() -> list[Any]:
         libraries.append(library)
 
     lowering.BaseLower.__init__ = starting_with_lines(object)
+    cgutils.loop_nest = nesting_only_arrays()
     ir.Module.add_debug_info, ir.Function.__init__ = describe_fully, define_with_frames
     codegen.JITCodeLibrary._finalize_final_module = load_and_keep
     return libraries

@@ -27,10 +27,12 @@ def product(a):
     return b[0, 0]
 
 @njit
-def powers(x):
+def sines(x):
     total = 0.0
     for i in range(100_000):
-        total = (x + total) ** (1 / (i + 2))  # libm
+        angle = x * i
+        sine = np.sin(angle)  # libm
+        total += sine
     return total
 
 @njit(parallel=True)
@@ -73,7 +75,7 @@ for number in (signal.SIGURG, signal.SIGPROF):
 with refprune.profile():
     found["arithmetic"], found["text"] = first_row(chaos, 0.3, 10**6)
     found["BLAS"] = first_row(product, np.ones((400, 400)))[0]
-    found["libm"] = first_row(powers, 2.0)[0]
+    found["libm"] = first_row(sines, 1e20)[0]
     found["ufunc"] = first_row(wave, np.ones(10**5))[0]
     found["threads"] = first_row(in_threads)[0]
     found["interrupted"] = naps()

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 from unittest import mock
 
-from numba.core import caching, codegen, compiler_lock, entrypoints, lowering
+from numba.core import caching, cgutils, codegen, compiler_lock, entrypoints, lowering
 
 from . import library
-from .lines import starting_with_lines
+from .lines import nesting_only_arrays, starting_with_lines
 
 # The code libraries whose machine code has counters.
 COUNTED: weakref.WeakSet[object] = weakref.WeakSet()
@@ -41,6 +41,7 @@ def installed() -> Iterator[None]:
 
     replacements = [
         (lowering.BaseLower, "__init__", starting_with_lines(object)),
+        (cgutils, "loop_nest", nesting_only_arrays()),
         (codegen.JITCodeLibrary, "_finalize_final_module", load_with_counters),
         (caching.Cache, "_load_overload", lambda *_: None),
         (caching.Cache, "_save_overload", lambda *_: None),

@@ -5,6 +5,7 @@ user's statements get a line. LLVM gives code without lines the line of the call
 at, so Numba's routines end up under the statement that used them.
 """
 
+import contextlib
 import os
 import sys
 from collections.abc import Callable
@@ -36,6 +37,21 @@ def starting_with_lines(replaced: type) -> Callable[..., None]:
             lowerer.debuginfo = Lines(lowerer)
 
     return start_with_lines
+
+
+def nesting_only_arrays() -> Callable[..., Any]:
+    """A `cgutils.loop_nest` that puts no loop of one turn around `np.exp(number)` and the like.
+
+    LLVM removes that loop anyway, but first moves the work out of it, which drops the line.
+    """
+    loop_nest = cgutils.loop_nest
+
+    def nest(builder: Any, shape: Any, intp: Any, *more: Any, **options: Any) -> Any:
+        if len(shape) == 1 and isinstance(shape[0], ir.Constant) and shape[0].constant == 1:
+            return contextlib.nullcontext((intp(0),))
+        return loop_nest(builder, shape, intp, *more, **options)
+
+    return nest
 
 
 class Lines(debuginfo.DummyDIBuilder):  # type: ignore[misc]

@@ -43,9 +43,14 @@ pub fn insert(module: Module) {
     let mut reasons = tally::take_reasons();
     let mut exported = EXPORTED.lock().unwrap_or_else(PoisonError::into_inner);
     let (recycler, pool) = (Recycler::of(module), Pool::of(module));
-    let ours = Vec::from_iter(
-        recycler.map(Recycler::functions).into_iter().chain(pool.map(Pool::functions)).flatten(),
-    );
+    // Those that the last passes have put between a site and the runtime.
+    let has_no_account = |it: &llvm::Function| {
+        let symbol = String::from_utf8_lossy(it.name());
+        symbol.starts_with("refprune.") && !reasons.contains_key(&*symbol) && !sites(*it).is_empty()
+    };
+    let recycling = recycler.map(Recycler::functions).into_iter().chain(pool.map(Pool::functions));
+    let ours =
+        Vec::from_iter(recycling.flatten().chain(module.definitions().filter(has_no_account)));
     let calls_ours = |call: &Call| call.direct_callee().is_some_and(|it| ours.contains(&it));
     let nested = Vec::from_iter(ours.iter().flat_map(|it| it.calls()).filter(calls_ours));
     nested.into_iter().for_each(|call| _ = call.inline());
