@@ -49,8 +49,9 @@ pub fn insert(module: Module) {
         symbol.starts_with("refprune.") && !reasons.contains_key(&*symbol) && !sites(*it).is_empty()
     };
     let recycling = recycler.map(Recycler::functions).into_iter().chain(pool.map(Pool::functions));
-    let ours =
-        Vec::from_iter(recycling.flatten().chain(module.definitions().filter(has_no_account)));
+    let recycling = Vec::from_iter(recycling.flatten());
+    let is_ours = |it: &llvm::Function| recycling.contains(it) || has_no_account(it);
+    let ours = Vec::from_iter(module.definitions().filter(is_ours));
     let calls_ours = |call: &Call| call.direct_callee().is_some_and(|it| ours.contains(&it));
     let nested = Vec::from_iter(ours.iter().flat_map(|it| it.calls()).filter(calls_ours));
     nested.into_iter().for_each(|call| _ = call.inline());
