@@ -15,7 +15,10 @@ import numba
 from llvmlite import ir
 from numba.core import cgutils, codegen, debuginfo, lowering
 
-NUMBA = os.path.dirname(numba.__file__) + os.sep
+# Numba's folder, and ours.
+LIBRARIES = tuple(
+    os.path.dirname(it) + os.sep for it in (numba.__file__, os.path.dirname(__file__))
+)
 
 
 def is_users(filename: str, module: object) -> bool:
@@ -23,7 +26,7 @@ def is_users(filename: str, module: object) -> bool:
     # The code that Numba writes for itself has this name, as that of `python -c` has.
     if filename == "<string>":
         return module == "__main__" and sys.argv[:1] == ["-c"]
-    return not filename.startswith(NUMBA) and filename != "unknown location"
+    return not filename.startswith(LIBRARIES) and filename != "unknown location"
 
 
 def starting_with_lines(replaced: type) -> Callable[..., None]:
