@@ -30,7 +30,7 @@ pub use instruction::{Instruction, Opcode, Phi, Predicate};
 pub use loops::{Growth, Loop, Loops};
 pub use module::{Module, host_symbol};
 pub use numbers::Ranges;
-pub use reporting::texts;
+pub use reporting::{Numbered, read_numbers, texts};
 pub use types::{Shape, Type};
 pub use value::Value;
 

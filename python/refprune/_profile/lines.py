@@ -5,15 +5,20 @@ user's statements get a line. LLVM gives code without lines the line of the call
 at, so Numba's routines end up under the statement that used them.
 """
 
+import contextlib
 import os
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils, debuginfo
+from numba.core import cgutils, codegen, debuginfo, lowering
 
-NUMBA = os.path.dirname(numba.__file__) + os.sep
+# Numba's folder, and ours.
+LIBRARIES = tuple(
+    os.path.dirname(it) + os.sep for it in (numba.__file__, os.path.dirname(__file__))
+)
 
 
 def is_users(filename: str, module: object) -> bool:
@@ -21,7 +26,35 @@ def is_users(filename: str, module: object) -> bool:
     # The code that Numba writes for itself has this name, as that of `python -c` has.
     if filename == "<string>":
         return module == "__main__" and sys.argv[:1] == ["-c"]
-    return not filename.startswith(NUMBA) and filename != "unknown location"
+    return not filename.startswith(LIBRARIES) and filename != "unknown location"
+
+
+def starting_with_lines(replaced: type) -> Callable[..., None]:
+    """A constructor for Numba's lowerers, which puts `Lines` in place of that kind of builder."""
+    start = lowering.BaseLower.__init__
+
+    def start_with_lines(lowerer: Any, *arguments: Any, **options: Any) -> None:
+        start(lowerer, *arguments, **options)
+        is_jit = isinstance(lowerer.library, codegen.JITCodeLibrary)
+        if is_jit and isinstance(lowerer.debuginfo, replaced):
+            lowerer.debuginfo = Lines(lowerer)
+
+    return start_with_lines
+
+
+def nesting_only_arrays() -> Callable[..., Any]:
+    """A `cgutils.loop_nest` that puts no loop of one turn around `np.exp(number)` and the like.
+
+    LLVM removes that loop anyway, but first moves the work out of it, which drops the line.
+    """
+    loop_nest = cgutils.loop_nest
+
+    def nest(builder: Any, shape: Any, intp: Any, *more: Any, **options: Any) -> Any:
+        if len(shape) == 1 and isinstance(shape[0], ir.Constant) and shape[0].constant == 1:
+            return contextlib.nullcontext((intp(0),))
+        return loop_nest(builder, shape, intp, *more, **options)
+
+    return nest
 
 
 class Lines(debuginfo.DummyDIBuilder):  # type: ignore[misc]
@@ -32,8 +65,10 @@ class Lines(debuginfo.DummyDIBuilder):  # type: ignore[misc]
         self.owner = lowerer.func_ir.func_id.modname
         statements = (each for block in lowerer.blocks.values() for each in block.body)
         places = (each.loc for each in statements if self.has_line(each.loc))
+        # The formula of an array expression becomes a function that claims the file's first line.
+        is_formula = lowerer.func_ir.func_id.func_name.startswith("__numba_array_expr_")
         # A statement of Numba's that was inlined here counts as the user's latest one.
-        self.place: Any = next(places, None)
+        self.place: Any = None if is_formula else next(places, None)
         self.unit: Any = None
         self.subprogram: Any = None
 
