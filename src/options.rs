@@ -61,7 +61,8 @@ impl Mode {
 }
 
 /// What the Python package replaces in Numba. It reads the skipped ones from the cache key.
-const REPLACEMENTS: [&str; 5] = ["generators", "zip", "exceptions", "lists", "reductions"];
+const REPLACEMENTS: [&str; 6] =
+    ["generators", "zip", "exceptions", "handlers", "lists", "reductions"];
 
 fn skippable() -> impl Iterator<Item = &'static str> {
     NAMES.iter().copied().chain(REPLACEMENTS)

@@ -19,7 +19,7 @@ def main() -> int:
     # Each command sets `run`, which takes the parsed arguments and returns the exit status.
     commands = parser.add_subparsers(metavar="COMMAND")
     commands.add_parser("status", help="the default").set_defaults(run=show_status)
-    command.describe(commands.add_parser("profile", help="show which lines allocate or count"))
+    command.describe(commands.add_parser("profile", help="show which lines take the time"))
     arguments = parser.parse_args()
     return arguments.run(arguments)
 

@@ -1,6 +1,7 @@
 """Usage: conda_install.py PREFIX SPEC...  Installs conda-forge packages, with no conda."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -17,3 +18,5 @@ if __name__ == "__main__":
         asyncio.run(create(Path(sys.argv[1]), sys.argv[2:]))
     except Exception as error:  # rattler's errors share no base class
         sys.exit(f"conda-forge: {error}")
+    # One of rattler's threads may still take the GIL, which aborts a Python that is shutting down.
+    os._exit(0)

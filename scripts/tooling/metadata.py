@@ -15,7 +15,7 @@ LICENCES = (
     "GPL-3.0-or-later WITH GCC-exception-3.1",
 )
 LICENCE_FILES = ("LICENSE", "LICENSE.thirdparty", "refprune/LICENSE", "refprune/LICENSE.thirdparty")
-ENTRY_POINTS = "[numba_extensions]\ninit = refprune._replacements:install\n"
+ENTRY_POINTS = "[numba_extensions]\ninit = refprune._startup:start\n"
 
 
 def version(release: Release) -> str:

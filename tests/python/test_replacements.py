@@ -8,7 +8,7 @@ import pytest
 
 from support.sides import POISONED_HEAP, Side, warnings_in
 
-ALL = ["generators", "zip", "exceptions", "lists", "reductions"]
+ALL = ["generators", "zip", "exceptions", "handlers", "lists", "reductions"]
 
 # Another thread may compile before the entry point has finished.
 MIXED = """
@@ -81,7 +81,7 @@ def listed(output):
 
 @pytest.mark.parametrize(
     ("side", "expected"),
-    [("flow", ALL), ("flow-ZIP-lists", ALL[::2]), ("upstream", ["none"])],
+    [("flow", ALL), ("flow-ZIP-handlers-reductions", ALL[::2]), ("upstream", ["none"])],
 )
 def test_status_lists_those_in_force(python, side, expected):
     assert listed(python(side, "-m", "refprune")) == expected

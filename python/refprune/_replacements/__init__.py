@@ -1,8 +1,8 @@
 """Replaces the parts of Numba's lowering whose reference counts are wrong before LLVM sees them.
 
-Numba calls `install` through the entry point `numba_extensions`, before it first compiles or
-loads anything. Each replacement is a module here, with an `install` of its own. It must be right
-beside code that was lowered without it, since a second thread does not wait for the entry point.
+`install` runs before Numba first compiles or loads anything. Each replacement is a module here,
+with an `install` of its own. It must be right beside code that was lowered without it, since a
+second thread does not wait for Numba's entry point.
 """
 
 import hashlib

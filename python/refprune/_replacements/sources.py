@@ -18,6 +18,7 @@ WRITTEN_FOR = {
     ],
     "zip": ["cpython/iterators.py"],
     "exceptions": ["core/callconv.py", "core/lowering.py", "core/pythonapi.py"],
+    "handlers": ["core/callconv.py", "core/lowering.py"],
     "lists": ["cpython/listobj.py"],
     "reductions": ["parfors/parfor_lowering.py", "core/lowering.py"],
 }
