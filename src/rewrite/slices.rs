@@ -72,7 +72,11 @@ impl Rewrite for Slices {
     }
 
     fn edit(function: Function, (): ()) -> Changed {
-        function.optimise(&format!("sroa,instsimplify,{}", nests::PREPARE));
+        function.optimise("sroa");
+        function
+            .instructions()
+            .for_each(|it| _ = nested_member(it).map(|found| it.replace_uses(found)));
+        function.optimise(&format!("instsimplify,{}", nests::PREPARE));
         let loops = Loops::new(function);
         let found: Vec<_> =
             function.calls().filter(is_scratch).filter_map(|it| assignment(it, &loops)).collect();
@@ -81,6 +85,18 @@ impl Rewrite for Slices {
         found.into_iter().filter(|it| nests.insert(it.nest.entry)).for_each(Assignment::rewrite);
         Changed::Blocks
     }
+}
+
+/// What was put where this takes a member of a member from, such as the step of a slice in a tuple.
+/// Only `instcombine` would find it, and that reshapes the loops.
+fn nested_member(it: Instruction) -> Option<Value> {
+    let outer = it.of_kind(Opcode::ExtractValue)?.operand(0).of_kind(Opcode::ExtractValue)?;
+    let path = [outer.indices(), it.indices()].concat();
+    let insertion = |value: Value| value.of_kind(Opcode::InsertValue);
+    let earlier = successors(insertion(outer.operand(0)), |it| insertion(it.operand(0)));
+    let overlaps = |it: &Instruction| it.indices().iter().zip(&path).all(|(a, b)| a == b);
+    let last = earlier.take(MOST_STEPS).find(overlaps)?;
+    (last.indices() == path && last.operand(1) != *it).then(|| last.operand(1))
 }
 
 fn assignment(scratch: Call, loops: &Loops) -> Option<Assignment> {
