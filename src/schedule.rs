@@ -30,10 +30,10 @@ pub fn lowered(f: &mut dyn Passes) {
 /// After LLVM has simplified a function whose callees are only declarations.
 pub fn function(f: &mut dyn Passes) {
     f.checked(Delay);
-    f.rewrite(once::Once);
     f.rewrite(reshape::Reshape);
     f.rewrite(reshape::OneItem);
     f.rewrite(containers::Iteration);
+    f.rewrite(containers::Waits);
     f.checked(Pairing);
     f.checked(Flow);
 }
@@ -47,7 +47,6 @@ pub fn module(module: &mut dyn Sweeps, stage: Stage) {
     module.once(linalg::erase_kernels);
     module.once(pages::erase_advice);
     module.sweep(Any, |f| _ = f.rewrite(Identify));
-    module.sweep(Any, |f| _ = f.rewrite(containers::Literals));
     module.sweep(Any, |f| _ = f.rewrite(pages::Mark));
     if stage != Stage::Linked {
         module.sweep(Any, |f| _ = f.rewrite(linalg::InPlace));
@@ -66,7 +65,11 @@ pub fn module(module: &mut dyn Sweeps, stage: Stage) {
         f.checked(Split);
     });
     if stage != Stage::Optimised {
-        module.sweep(Any, |f| _ = f.rewrite(Arithmetic));
+        module.sweep(Any, |f| {
+            f.rewrite(once::Once);
+            f.rewrite(Arithmetic);
+            f.rewrite(containers::Literals);
+        });
     }
     if stage != Stage::Linked {
         module.sweep(Placing, |f| _ = f.checked(Temporaries).then(|| prune(f)));

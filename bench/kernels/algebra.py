@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from support.kernels import add, floats
+from support.kernels import add, floats, kernel
 
 VECTORS = (3, 12, 24, 25, 1000)
 MATRICES = (3, 6, 7, 8, 9, 100)
@@ -97,3 +97,12 @@ for function in (determinant, solve, cholesky):
     for size in (4, 5, 6):
         name = f"algebra.{function.__name__}.nearly_singular.{size}"
         add(name, function, partial(nearly_singular, size), False)
+
+
+@kernel(lambda: (floats(100, 100),))
+def diagonal_apart(a):
+    b = np.empty_like(a)
+    for i in range(len(a)):
+        for j in range(len(a)):
+            b[i, j] = 1 / a[i, j] if i == j else a[i, j] * a[i, i]
+    return b

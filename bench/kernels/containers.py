@@ -1,6 +1,6 @@
 """Typed lists and dicts, where a fast path does not apply or has to give up."""
 
-from numba import types
+from numba import njit, types
 from numba.typed import Dict, List
 
 from support.kernels import floats, integers, kernel
@@ -71,3 +71,19 @@ def stack_of_rows(rows):
         if rows[i, 0] < 0.4:
             stack.pop()
     return len(stack)
+
+
+@njit
+def penalty(row, settings):
+    total = 0.0
+    for item in row:
+        total += settings["weight"] * settings["scale"] if item < 0 else item
+    return total
+
+
+@kernel(lambda: (floats(20_000, 3), Dict([("weight", 2.0), ("scale", 3.0)])))
+def lookups_that_never_run(rows, settings):
+    total = 0.0
+    for row in rows:
+        total += penalty(row, settings)
+    return total

@@ -137,11 +137,13 @@ impl Symbol {
         self.types.iter().any(|it| it.text == "F")
     }
 
-    /// One of Numba's own functions on a typed dict or set.
-    pub fn uses_table(&self) -> bool {
-        ["dictobject", "setobject"]
-            .iter()
-            .any(|it| self.path.iter().take(3).eq(["numba", "typed", it]))
+    /// One of Numba's own functions on a typed list, dict or set.
+    pub fn uses_container(&self) -> bool {
+        self.path.iter().take(2).eq(["numba", "typed"])
+    }
+
+    pub fn takes_typed_container(&self) -> bool {
+        self.takes(&["ListType[", "DictType[", "SetType["])
     }
 
     /// A record, or a view of its field. Both point into an array, and hold no reference to it.

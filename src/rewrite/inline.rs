@@ -122,5 +122,6 @@ impl Rewrite for Inline {
 }
 
 fn looks_up(callee: Function) -> bool {
-    Symbol::parse(callee.name()).is_some_and(|it| it.uses_table()) && callee.calls().any(is_lookup)
+    Symbol::parse(callee.name()).is_some_and(|it| it.uses_container())
+        && callee.calls().any(is_lookup)
 }

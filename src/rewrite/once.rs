@@ -1,17 +1,18 @@
-//! Tells LLVM that a test for one turn of a loop is seldom true.
+//! Tells LLVM that a test for one turn of a loop is seldom true, if objects are made behind it.
 //!
 //! ```text
 //!   for i: if i == 0 or i + g == 0: start()    ⇒    the same, with the odds 1 to 16
 //! ```
 //!
-//! LLVM guesses even odds. If that branch has loops of its own, as an array expression has, they then
-//! get the registers that the rest of the turn needs. Buffers on the stack make that worse.
+//! LLVM guesses even odds. The loops of an array expression in that branch then get the registers that
+//! the rest of the turn needs, and buffers on the stack make that worse. Any other branch is left
+//! alone, since the odds would keep LLVM from vectorising around it.
 
-use crate::llvm::{Function, Instruction, Loops, Opcode, Predicate, Value};
+use crate::llvm::{Block, Function, Instruction, Loops, Opcode, Predicate, Value};
 use crate::model::{Changed, Reason};
 use crate::pass::{Limits, Rewrite};
 use crate::read::Reading;
-use crate::read::nests::first_of;
+use crate::read::nests::{MOST_BLOCKS, first_of};
 
 /// Rarer than this, LLVM would stop inlining there.
 const ODDS: u32 = 16;
@@ -28,13 +29,19 @@ impl Rewrite for Once {
         let function = reading.function;
         Reason::NothingToDo.unless(function.is_exported() && reading.survey().decrefs > 0)?;
         let (loops, weights) = (Loops::new(function), function.module().metadata_kind("prof"));
+        let (frequencies, cfg) = reading.frequencies();
+        let frees =
+            reading.survey().with_decrefs.iter().filter(|it| !frequencies[cfg.ids[it]].is_cold);
+        let frees = Vec::from_iter(frees.take(MOST_BLOCKS));
         Reason::if_none(function.blocks().filter_map(|block| {
             let branch =
                 block.terminator().of_kind(Opcode::Br).filter(|it| !it.has_metadata(weights))?;
             let turn = Turn { loops: &loops, header: loops.around(block).next()? };
             let stays =
                 block.successors().filter(|&it| loops.is_within(it, turn.header)).count() == 2;
-            (stays && turn.holds_once(branch.operand(0), DEPTH)).then_some(branch)
+            let is_once = stays && turn.holds_once(branch.operand(0), DEPTH);
+            let start = block.successors().next().filter(|_| is_once)?.first();
+            frees.iter().any(|it| loops.dominates(*start, it.terminator())).then_some(branch)
         }))
     }
 
@@ -46,7 +53,7 @@ impl Rewrite for Once {
 
 struct Turn<'a> {
     loops: &'a Loops,
-    header: crate::llvm::Block,
+    header: Block,
 }
 
 impl Turn<'_> {

@@ -7,7 +7,8 @@
 //! ```
 //!
 //! Such an array is filled at once, so it takes no more memory than it did. One from `np.empty` may
-//! be touched only here and there, and is left alone.
+//! be touched only here and there, and is left alone. So is a block in another thread's heap, where the
+//! advice would outlast the pages, and then apply to such an array.
 
 use crate::llvm::Predicate::*;
 use crate::llvm::{Call, Code, Function, Module, Opcode, Value};
@@ -24,6 +25,8 @@ use crate::read::Reading;
 const ALLOCATE: &[u8] = b"refprune.allocate_huge";
 const HUGE_PAGE: u64 = 2 << 20;
 const LEAST: u64 = 2 * HUGE_PAGE;
+/// glibc gives a larger block a mapping of its own.
+const LARGEST_IN_A_HEAP: u64 = 32 << 20;
 const MADV_HUGEPAGE: u64 = 14;
 /// In the function that Numba calls for a new array.
 const MOST_INSTRUCTIONS: usize = 32;
@@ -98,6 +101,7 @@ fn advising(allocator: Function) -> Option<Function> {
         (allocator.module(), allocator.parameter_array().map(Value::type_of));
     let madvise =
         module.function(b"madvise", int.of_function(&[module.pointer_type(), size, int]))?;
+    let heap_end = module.function(b"sbrk", module.pointer_type().of_function(&[size]))?;
     let function = module.function(ALLOCATE, allocator.signature())?;
     if function.is_declaration() {
         Code::define(function, |code| {
@@ -110,8 +114,14 @@ fn advising(allocator: Function) -> Option<Function> {
                 let [start, end] = [code.word(HUGE_PAGE - 1), size]
                     .map(|further| code.and(code.add(data, further), code.word(!(HUGE_PAGE - 1))));
                 let address = code.cast(Opcode::IntToPtr, start, meminfo.type_of());
+                let is_in_main_heap =
+                    code.compare(LLVMIntULT, address, **code.call(heap_end, &[code.word(0)]));
+                let is_mapped = code.compare(LLVMIntUGT, size, code.word(LARGEST_IN_A_HEAP));
                 // It is only advice, so it may fail.
-                code.call(madvise, &[address, code.sub(end, start), int.constant(MADV_HUGEPAGE)]);
+                let advice = [address, code.sub(end, start), int.constant(MADV_HUGEPAGE)];
+                code.when(code.binary(Opcode::Or, is_in_main_heap, is_mapped), || {
+                    _ = code.call(madvise, &advice)
+                });
             });
             meminfo
         });

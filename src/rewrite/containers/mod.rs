@@ -13,8 +13,10 @@ mod hashing;
 mod iteration;
 mod keys;
 mod lists;
+mod literals;
 mod probing;
 mod tables;
+mod waits;
 
 use crate::llvm::{Builder, Call, Code, Function, Instruction, Lending, Opcode, Type, Value};
 use crate::model::{Changed, Reason};
@@ -25,10 +27,11 @@ use crate::numba::symbols::{Number, Symbol};
 use crate::pass::{Limits, Needs, Rewrite};
 use crate::read::Reading;
 use crate::read::addresses::near_root;
-pub use hashing::Literals;
 pub use iteration::Iteration;
+pub use literals::Literals;
 pub use probing::is_lookup;
 use std::ffi::CStr;
+pub use waits::Waits;
 
 /// Headers, indices, hashes, keys, and those items of a list that hold pointers.
 const STRUCTURE: &CStr = c"structure";

@@ -37,8 +37,6 @@ pub fn find(code: &Code, table: [Value; 5], key: &[(u64, Value)]) -> Value {
             });
         })
     });
-    // Wherever its arguments have been loaded and nothing has changed since, the table is whole.
-    function.add_flag("speculatable");
     let call = code.call(function, &arguments);
     call.limit_effects(false, 0);
     call.in_region(STRUCTURE)

@@ -1,7 +1,7 @@
 //! Factorisations, by LAPACK's own methods. Each works on a copy until it knows that it will succeed.
 //!
-//! Whether a nearly singular matrix raises depends on rounding, so LAPACK decides that. The measure
-//! is the product of each column's largest item over its pivot. Rounding moves the determinant by
+//! Whether a nearly singular matrix raises depends on rounding, so LAPACK decides that. For LU, the
+//! measure is the product of each column's largest item over its pivot. Rounding moves the determinant by
 //! about that many units in the last place, so while it is small, no pivot can be zero for LAPACK.
 
 use super::matrix::{Matrix, Reals};
@@ -124,19 +124,29 @@ pub fn solve(reals: Reals, [lu, b]: [Matrix; 2], pivots: Pivots, [n, columns]: [
 }
 
 /// `potrf`: replaces the upper triangle of `a` by its Cholesky factor.
+///
+/// Its measure is a bound on the size of the inverse, were the diagonal scaled to 1. That takes one
+/// substitution with absolute values, and is far tighter for the kernel matrices that are common here.
 pub fn cholesky(reals: Reals, a: Matrix, n: Value) {
-    let (code, u, (trusted, range)) = (reals.code, reals.scratch([LARGEST; 2]), bounds(reals));
-    let (measure, in_range) = (code.variable(reals.of.real(1.0)), code.variable(code.truth(true)));
+    let (code, zero, (_, range)) = (reals.code, reals.code.word(0), bounds(reals));
+    let (u, sizes) = (reals.scratch([LARGEST; 2]), reals.scratch([LARGEST, 1]));
+    let in_range = code.variable(code.truth(true));
     code.below(n, |i| {
-        let rest = |j| reals.rest(a.get(i, j), [code.word(0), i], |l| [u.get(l, i), u.get(l, j)]);
+        let rest = |j| reals.rest(a.get(i, j), [zero, i], |l| [u.get(l, i), u.get(l, j)]);
         let pivot = rest(i);
         u.set(i, i, reals.root(pivot));
         let reciprocal = reals.over(reals.of.real(1.0), u.get(i, i));
         code.each([code.next(i), n], |j| u.set(i, j, reals.times(rest(j), reciprocal)));
-        let ratio = reals.times(reals.times(a.get(i, i), reciprocal), reciprocal);
-        measure.set(reals.times(measure.get(), ratio));
+        let earlier = |l| [reals.abs(u.get(l, i)), sizes.get(l, zero)];
+        sizes.set(
+            i,
+            zero,
+            reals.times(reals.sum(reals.root(a.get(i, i)), [zero, i], earlier), reciprocal),
+        );
         in_range.set(code.and(in_range.get(), code.is_between(pivot, range)));
     });
-    code.require(code.and(in_range.get(), code.exceeds(trusted, measure.get())));
+    let measure = reals.sum(reals.of.null(), [zero, n], |i| [sizes.get(i, zero); 2]);
+    let trusted = reals.of.real(if reals.bytes() == 4 { 1e5 } else { 1e14 });
+    code.require(code.and(in_range.get(), code.exceeds(trusted, measure)));
     code.below(n, |j| code.below(code.next(j), |i| a.set(i, j, u.get(i, j))));
 }
