@@ -80,7 +80,7 @@ def test_example(comment, language, code, tmp_path):
         runpy.run_path(str(tmp_path / "example.py"))
     elif language == "pycon":
         session = doctest.DocTestParser().get_doctest(code, {}, "example", None, None)
-        assert doctest.DocTestRunner().run(session).failed == 0
+        assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(session).failed == 0
     elif language == "console":
         command, shown = code.removeprefix("$ ").split("\n", 1)
         printed = shell(command)

@@ -42,7 +42,8 @@ def _install_in_functions() -> None:
 
     @wrap(Lower)
     def lower_inst(original: Any, lower: Any, statement: Any) -> None:
-        holder, value = holder_of(lower.builder), getattr(statement, "value", None)
+        holder = holder_of(lower.builder)
+        value = statement.value if isinstance(statement, ir.Assign) else None
         if holder and isinstance(value, ir.Arg) and _is_step(lower):
             steps.copy_argument(lower, value.index)
         original(lower, statement)

@@ -38,7 +38,7 @@ def install() -> None:
 
 
 def _marker(statement: Any) -> Any:
-    value = getattr(statement, "value", None)
+    value = statement.value if isinstance(statement, ir.Assign) else None
     named = value.value if isinstance(value, ir.Global) else None
     return named if any(named is it for it in (_OPENS, *_WITHIN)) else None
 
