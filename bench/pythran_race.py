@@ -1,4 +1,4 @@
-"""Time the programs of bench/arrays on stock Numba, with refprune, on Pythran, and tuned by hand.
+"""Time array programs on stock Numba, with refprune, on Pythran, and tuned by hand.
 
 Pythran gets each program without its decorators, and with -O3 -march=native -DUSE_XSIMD. It uses
 the compiler that CXX names. The twins in bench/arrays/by_hand run on stock and with refprune.
@@ -10,8 +10,8 @@ differs from stock's, or a twin's is not close.
 """
 
 import ast
-import math
 import os
+import re
 import runpy
 import signal
 import subprocess
@@ -27,7 +27,8 @@ from support import cli, fetch
 from support.sides import BENCH, Side, stay_on_one_core
 from support.worker import Worker, WorkerError
 
-PATHS = {path.stem: path for path in sorted((BENCH / "arrays").glob("[a-z]*.py"))}
+GROUPS = ("arrays", "unseen_arrays")
+PATHS = {path.stem: path for group in GROUPS for path in sorted((BENCH / group).glob("[a-z]*.py"))}
 FLAGS = ("-O3", "-march=native", "-DUSE_XSIMD")
 COLUMNS = ("stock", "refprune", "Pythran", "by hand, stock", "by hand, refprune")
 TOLERANCE = 1e-6
@@ -96,9 +97,9 @@ def compile_with_pythran(path: Path, folder: Path, seconds: int) -> Path:
     return driver
 
 
-def number(checksum: str) -> float:
-    """NumPy puts the type around a scalar's digits."""
-    return float(checksum.rpartition("(")[2].removesuffix(")"))
+def numbers(checksum: str) -> list[float]:
+    """Of a number or a tuple. NumPy puts the type around a scalar's digits."""
+    return [float(digits) for digits in re.findall(r"(?<![\w.])-?\d[\d.e+-]*|nan|inf", checksum)]
 
 
 def race(path: Path, folder: Path, limit: int, repeat: int) -> tuple[dict[str, float], list[str]]:
@@ -121,7 +122,7 @@ def race(path: Path, folder: Path, limit: int, repeat: int) -> tuple[dict[str, f
             got, wanted = checksums[column], checksums["stock"]
             story = f"{path.stem}: {column} gives {got}, and stock {wanted}"
             tolerance = 0 if column == "refprune" else TOLERANCE
-            if math.isclose(number(got), number(wanted), rel_tol=tolerance):
+            if np.allclose(numbers(got), numbers(wanted), tolerance, 0):
                 workers[column] = worker
             elif column == "Pythran":
                 cli.progress(story)
@@ -152,8 +153,13 @@ def print_results(results: dict[str, dict[str, float]]) -> None:
 
 def main() -> None:
     parser = cli.parser(__doc__)
+    choices = (*GROUPS, *PATHS)
     parser.add_argument(
-        "names", nargs="*", type=cli.some_of(PATHS), metavar="NAME", help=", ".join(PATHS)
+        "names",
+        nargs="*",
+        type=cli.some_of(choices),
+        metavar="NAME",
+        help=f"{', '.join(choices)} (default: arrays)",
     )
     parser.add_argument("--repeat", type=cli.positive, default=7, help="timed calls (7)")
     parser.add_argument(
@@ -162,7 +168,8 @@ def main() -> None:
     options = parser.parse_args()
     stay_on_one_core()
     results, faults = {}, []
-    for name in dict.fromkeys(name for names in options.names for name in names) or PATHS:
+    wanted = {name for names in options.names for name in names} or {"arrays"}
+    for name in (name for name, path in PATHS.items() if {name, path.parent.name} & wanted):
         cli.progress(name)
         with tempfile.TemporaryDirectory() as folder:
             try:

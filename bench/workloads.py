@@ -30,7 +30,7 @@ compile  CPU time under Numba's compiler lock, start-up aside. The sides compile
 size     Bytes in the text sections of all the objects that the JIT made.
 
 The exit status is 1 if a checksum differs, a mode leaks more than stock, or it executes more refops
-(classic: over 5% more). A timed run of all of `ordinary` and `unseen` redraws docs/ordinary.svg.
+(classic: over 5% more). A timed run of all three unseen groups redraws docs/unseen.svg.
 """
 
 import argparse
@@ -46,8 +46,8 @@ from support.report import Group, Result, Sides
 from support.sides import BENCH, BUILD, MODES, ROOT, Side
 from support.worker import Worker, WorkerError
 
-ORDINARY = ("ordinary", "unseen")
-NATURAL = (*ORDINARY, "arrays", "unseen_arrays", "calls", "unseen_calls")
+UNSEEN = ("unseen", "unseen_arrays", "unseen_calls")
+NATURAL = ("ordinary", "arrays", "calls", *UNSEEN)
 GROUPS = (*NATURAL, "workloads", "libraries")
 PATHS = {
     path.stem.removesuffix("_driver"): path
@@ -57,7 +57,7 @@ PATHS = {
 COLUMNS = ("refops", "time", "leaks", "memory", "compile", "size")
 SIDES = ("stock", "cxx", *MODES, "floor")
 CHARTED = ("stock", "flow")
-CHART = ROOT / "docs/ordinary.svg"
+CHART = ROOT / "docs/unseen.svg"
 SAVED = BUILD / "workloads.pickle"
 
 
@@ -133,8 +133,8 @@ def charts(options: argparse.Namespace) -> dict[Path, tuple[str, ...]]:
     if options.saved or "time" not in options.columns:
         return {}
     incomplete = {path.parent.name for name, path in PATHS.items() if name not in options.names}
-    is_whole = incomplete.isdisjoint(ORDINARY) and set(CHARTED) <= set(options.sides)
-    return {CHART: ORDINARY} if is_whole else {}
+    is_whole = incomplete.isdisjoint(UNSEEN) and set(CHARTED) <= set(options.sides)
+    return {CHART: UNSEEN} if is_whole else {}
 
 
 def parse_arguments() -> argparse.Namespace:

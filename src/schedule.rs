@@ -1,5 +1,6 @@
 //! What runs when. Each pass returns whether it has changed the function.
 
+use crate::counts::results::Results;
 use crate::counts::{Cleanup, Flow, Lend, Pairing, Split};
 use crate::frames::{Recycle, Restore, Temporaries, recycler};
 use crate::pass::{Order::*, Passes, Sweeps};
@@ -53,7 +54,7 @@ pub fn module(module: &mut dyn Sweeps, stage: Stage) {
     }
     module.sweep(CalleesFirst, |f| {
         function(f);
-        f.rewrite(crate::counts::results::Results);
+        f.rewrite(Results);
         f.checked(Cleanup);
         f.rewrite(raises::Raises).then(|| prune(f));
         f.rewrite(inline::Inline).then(|| prune(f));

@@ -14,10 +14,9 @@ BARS = {
     "floor": ("floor: no reference counting, nothing freed", "#3d6f9e"),
 }
 TITLES = {
-    "ordinary": "Ordinary programs",
-    "unseen": "More, kept apart from tuning",
-    "arrays": "Array programs",
-    "unseen_arrays": "More array programs, kept apart from tuning",
+    "unseen": "Small arrays, strings and helpers",
+    "unseen_arrays": "Array expressions",
+    "unseen_calls": "Small linear algebra and containers",
 }
 
 

@@ -72,7 +72,7 @@ def _summary(rows: Sequence[Row]) -> list[str]:
     if not any(row.is_judged for row in rows):
         return [
             f"Too few samples ({samples}) to tell where the time goes. Let the compiled code run"
-            " for a second or two."
+            " for a second or two, in this process: workers in other processes are not measured."
         ]
     # Two standard errors, of a share of one half.
     margin = math.ceil(100 / math.sqrt(samples))

@@ -14,7 +14,7 @@ from numba.core.ir import Var
 from numba.core.lowering import Lower
 from numba.core.pythonapi import PythonAPI
 
-from .exposure import exposed_variables
+from .exposure import exposed_variables, holds_records
 from .patching import wrap
 
 # In place of the number of arguments, which Numba only compares with 0. It tells ours from Numba's.
@@ -102,7 +102,8 @@ def _destructor(context: Any, module: Any, layout: Any, members: list[Any]) -> A
     if builder:
         fields = builder.load(builder.bitcast(function.args[0], layout.as_pointer()))
         for at, of in enumerate(members):
-            context.nrt.decref(builder, of, builder.extract_value(fields, at))
+            if not holds_records(of):
+                context.nrt.decref(builder, of, builder.extract_value(fields, at))
         builder.ret_void()
     return function
 

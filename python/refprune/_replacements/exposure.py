@@ -14,8 +14,11 @@ _POINTERS = (types.ArrayCTypes, types.CPointer, types.NestedArray, types.NumpyNd
 
 
 def holds_records(of: Any) -> bool:
-    """Types spell out their parts, and no identifier can hold these marks."""
-    return ";offset=" in of.name
+    """Any caller may keep a record of such an object, so no replacement ends stock's leak of it.
+
+    Types spell out their parts, and no identifier can hold these marks.
+    """
+    return ";offset=" in of.name or "Record([" in of.name
 
 
 def is_chain(of: Any) -> bool:

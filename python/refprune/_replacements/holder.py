@@ -14,7 +14,7 @@ from numba.core import callconv, types
 from numba.core.ir import Assign, Del
 
 from . import frames
-from .exposure import exposed_variables
+from .exposure import exposed_variables, holds_records
 
 _NORMAL = {it.constant for it in (callconv.RETCODE_OK, callconv.RETCODE_NONE)}
 _NORMAL.add(callconv.RETCODE_STOPIT.constant)
@@ -42,7 +42,9 @@ class Holder:
         # Numba returns such a tuple as the addresses of our frames.
         result = result.yield_type if self.lower.generator_info else result
         dangles = isinstance(result, types.UniTuple) and _mentions(result, generator)
-        return dangles or any(_mentions(typemap.get(name), generator) for name in self.exposed)
+        if dangles or holds_records(generator):
+            return True
+        return any(_mentions(typemap.get(name), generator) for name in self.exposed)
 
     def adopt(self, generator: Any, data: Any) -> Any:
         """Stores `data` in a frame of this function, which owns its references from then on."""

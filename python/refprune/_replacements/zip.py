@@ -7,6 +7,7 @@ from numba.core import cgutils, types
 from numba.core.imputils import call_iternext
 from numba.cpython import iterators  # noqa: F401 (it registers what we wrap)
 
+from .exposure import holds_records
 from .patching import wrap_lowering
 
 
@@ -27,7 +28,8 @@ def _step(original: Any, context: Any, builder: Any, signature: Any, arguments: 
             goes_on, has_ended = nested.enter_context(builder.if_else(step.is_valid()))
             with has_ended:
                 for item_type, item in zip(zipped.yield_type, taken, strict=False):
-                    context.nrt.decref(builder, item_type, item)
+                    if not holds_records(item_type):
+                        context.nrt.decref(builder, item_type, item)
             nested.enter_context(goes_on)
             taken.append(step.yielded_value())
         pair.first = context.make_tuple(builder, zipped.yield_type, taken)

@@ -45,5 +45,49 @@ def last_address(n):
     return address
 
 
+@njit
+def abscissas(points):
+    for i in range(len(points)):
+        yield points[i].x
+
+
+@njit
+def total(points):
+    found = 0
+    for x in abscissas(points):
+        found += x
+    return found
+
+
+@njit
+def refuse(points):
+    raise ValueError("refused", points)
+
+
+@njit
+def refused(points):
+    try:
+        refuse(points)
+    except Exception:
+        return 1
+    return 0
+
+
+@njit
+def zipped(points):
+    for _ in zip([points, points], range(1)):  # noqa: B905 (Numba has none)
+        pass
+    return 0
+
+
+@njit
+def first_after(helper, n):
+    """Only the helper's leak keeps the array alive."""
+    points = table(n)
+    helper(points)
+    return points[0]
+
+
+assert [first_after(helper, 500)["x"] for helper in (total, refused, zipped)] == [7] * 3
 assert last_of(500) == 7
 assert ctypes.c_int64.from_address(last_address(500)).value == 7
