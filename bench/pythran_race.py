@@ -1,7 +1,8 @@
 """Time array programs on stock Numba, with refprune, on Pythran, and tuned by hand.
 
 Pythran gets each program without its decorators, and with -O3 -march=native -DUSE_XSIMD. It uses
-the compiler that CXX names. The twins in bench/arrays/by_hand run on stock and with refprune.
+the compiler that CXX names. The twins in each by_hand folder run on stock and with refprune.
+The group `calls` races only its twins.
 
 A time is the least CPU time of a warm call, in ms. The sides take turns on one core. Pythran may
 reorder sums, so its checksum and a twin's need only be close to stock's. A program that Pythran
@@ -27,7 +28,7 @@ from support import cli, fetch
 from support.sides import BENCH, Side, stay_on_one_core
 from support.worker import Worker, WorkerError
 
-GROUPS = ("arrays", "unseen_arrays")
+GROUPS = ("arrays", "unseen_arrays", "calls")
 PATHS = {path.stem: path for group in GROUPS for path in sorted((BENCH / group).glob("[a-z]*.py"))}
 FLAGS = ("-O3", "-march=native", "-DUSE_XSIMD")
 COLUMNS = ("stock", "refprune", "Pythran", "by hand, stock", "by hand, refprune")
@@ -106,7 +107,8 @@ def race(path: Path, folder: Path, limit: int, repeat: int) -> tuple[dict[str, f
     """The seconds for each column that is right, and the faults."""
     entrants = {"stock": ("stock", path), "refprune": ("flow", path)}
     try:
-        entrants["Pythran"] = ("stock", compile_with_pythran(path, folder, limit))
+        if path.parent.name != "calls":
+            entrants["Pythran"] = ("stock", compile_with_pythran(path, folder, limit))
     except NotCompiled as error:
         cli.progress(f"Pythran does not compile {path.stem}: {error}")
     if (twin := path.parent / "by_hand" / path.name).is_file():
