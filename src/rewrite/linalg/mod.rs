@@ -125,7 +125,8 @@ impl Rewrite for Kernels {
     }
 }
 
-/// It has unrolled code for small, equal sizes. One serves all calls with the same letters, which come first among the arguments.
+/// It has unrolled code for small, equal sizes. One serves all calls with the same letters, which
+/// come first among the arguments.
 fn kernel(sample: Call, routine: Routine) -> Option<Function> {
     let wrapper = sample.direct_callee()?;
     let letters = Vec::from_iter(sample.arguments().take(sizes(routine).0[0] as usize));
