@@ -48,7 +48,6 @@ pub fn module(module: &mut dyn Sweeps, stage: Stage) {
     module.once(linalg::erase_kernels);
     module.once(pages::erase_advice);
     module.sweep(Any, |f| _ = f.rewrite(Identify));
-    module.sweep(Any, |f| _ = f.rewrite(pages::Mark));
     if stage != Stage::Linked {
         module.sweep(Any, |f| _ = f.rewrite(linalg::InPlace));
     }
@@ -68,6 +67,7 @@ pub fn module(module: &mut dyn Sweeps, stage: Stage) {
     if stage != Stage::Optimised {
         module.sweep(Any, |f| {
             f.rewrite(once::Once);
+            f.rewrite(pages::Mark);
             f.rewrite(Arithmetic);
             f.rewrite(containers::Literals);
         });

@@ -46,7 +46,7 @@ const HAS_BUFFERS: Most = Most { anywhere: 1500, in_loop: 1500, at_only_call: 60
 /// Any callee of one block is inlined here up to this size.
 const STRAIGHT_AT_ONCE: usize = 64;
 /// After inlining, a result no longer needs its stack slot, nor a status its test.
-pub const TIDY: &str = "sroa,jump-threading,simplifycfg";
+const TIDY: &str = "sroa,jump-threading,simplifycfg";
 
 pub struct Inline;
 

@@ -55,14 +55,13 @@ impl Rewrite for Mark {
     }
 
     /// LLVM would inline each of these next, and lose a mark on the outer call.
-    fn edit(function: Function, calls: Vec<Call>) -> Changed {
+    fn edit(_: Function, calls: Vec<Call>) -> Changed {
         for call in calls.into_iter().rev() {
             let inner = Vec::from_iter(call.direct_callee().into_iter().flat_map(allocations));
             inner.iter().for_each(|it| it.add_attribute(FILLED));
             call.inline();
             inner.iter().for_each(|it| it.remove_attribute(FILLED));
         }
-        function.optimise(super::inline::TIDY);
         Changed::Blocks
     }
 }

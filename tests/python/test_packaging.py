@@ -178,7 +178,7 @@ def test_llvmlite_with_shared_llvm(prefix, tmp_path):
     needed = output("readelf", "-d", site / "llvmlite/binding/libllvmlite.so")
     assert "[librefprune.so.0]" in needed
     assert "[libLLVM" in needed
-    assert python("-m", "refprune").endswith(str(site / "llvmlite"))
+    assert python("-m", "refprune").splitlines()[0].endswith(str(site / "llvmlite"))
     assert "-refprune_" in python(
         "-c", "import llvmlite.binding as b; print(b.get_process_triple())"
     )

@@ -65,9 +65,12 @@ def by_line(counts: Iterable[Count], samples: Sequence[Sample]) -> list[Row]:
     total = _seconds(samples)
     rows = [_row(place, *group, total) for place, group in groups.items()]
 
+    # A few stray samples say less than the counts do.
+    is_timed = any(row.is_judged for row in rows)
+
     def rank(row: Row) -> tuple[float, int, str, int, str]:
         counted = ALLOCATION_COST * row.allocations + row.refops
-        return -row.seconds, -counted, row.file or "", row.line or 0, row.source
+        return -row.seconds * is_timed, -counted, row.file or "", row.line or 0, row.source
 
     return sorted(rows, key=rank)
 
