@@ -83,6 +83,7 @@ pub fn last(module: &mut dyn Sweeps, stage: Stage) {
         module.sweep(Any, |f| _ = f.rewrite(Recycle));
         module.sweep(Any, |f| _ = f.rewrite(linalg::Kernels));
         module.sweep(Any, |f| _ = f.rewrite(pages::Advise));
+        module.sweep(Any, |f| _ = f.rewrite(align::Align));
     }
 }
 

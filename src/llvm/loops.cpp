@@ -3,6 +3,7 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 
@@ -30,6 +31,10 @@ BasicBlock *const *shim_loop_blocks(Loops *loops, BasicBlock *header, size_t *co
   ArrayRef<BasicBlock *> blocks = loops->loops.getLoopFor(header)->getBlocks();
   *count = blocks.size();
   return blocks.data();
+}
+
+void shim_align_loop(Loops *loops, BasicBlock *header, uint32_t bytes) {
+  addStringMetadataToLoop(loops->loops.getLoopFor(header), "llvm.loop.align", bytes);
 }
 
 bool shim_dominates(Loops *loops, Value *value, Instruction *position) {

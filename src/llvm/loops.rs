@@ -9,6 +9,7 @@ unsafe extern "C" {
     fn shim_drop_loops(loops: *mut c_void);
     fn shim_header_around(loops: *mut c_void, block: Block, outward: u32) -> Option<Block>;
     fn shim_loop_blocks(loops: *mut c_void, header: Block, count: &mut usize) -> *const Block;
+    fn shim_align_loop(loops: *mut c_void, header: Block, bytes: u32);
     fn shim_dominates(loops: *mut c_void, value: Value, position: Instruction) -> bool;
     fn shim_add_version(
         entry: Instruction,
@@ -54,7 +55,7 @@ pub struct Loop {
 }
 
 impl Loops {
-    /// `loop-simplify` and `lcssa` must have run.
+    /// `at` needs `loop-simplify` and `lcssa` to have run.
     pub fn new(function: Function) -> Loops {
         Loops(shim_new_loops(function))
     }
@@ -69,14 +70,25 @@ impl Loops {
         self.around(block).any(|it| it == header)
     }
 
-    /// `None` if the block heads no loop, or the loop has more than `most` blocks.
-    pub fn at(&self, header: Block, most: usize) -> Option<Loop> {
+    /// `None` if the block heads no loop.
+    pub fn blocks_at(&self, header: Block) -> Option<&[Block]> {
         self.around(header).next().filter(|&it| it == header)?;
         let mut count = 0;
         // SAFETY: the block heads a loop, whose list lasts as long as the analysis.
-        let blocks = unsafe {
+        Some(unsafe {
             std::slice::from_raw_parts(shim_loop_blocks(self.0, header, &mut count), count)
-        };
+        })
+    }
+
+    pub fn align(&self, header: Block, bytes: u32) {
+        assert!(self.blocks_at(header).is_some());
+        // SAFETY: the analysis is alive, and the block heads a loop.
+        unsafe { shim_align_loop(self.0, header, bytes) }
+    }
+
+    /// `None` if the block heads no loop, or the loop has more than `most` blocks.
+    pub fn at(&self, header: Block, most: usize) -> Option<Loop> {
+        let blocks = self.blocks_at(header)?;
         let members =
             FxHashSet::from_iter(Some(blocks).filter(|it| it.len() <= most)?.iter().copied());
         let outside: Vec<_> = header.predecessors().filter(|it| !members.contains(it)).collect();

@@ -1,5 +1,6 @@
 //! The rewrites: one file or folder each, with its matcher and its edit.
 
+pub mod align;
 pub mod choose;
 pub mod containers;
 pub mod expressions;
