@@ -162,7 +162,8 @@ def test_a_monte_carlo_loop_keeps_its_gain_in_flow(tmp_path):
     command = [BENCH / "measure.py", "--count", PROGRAMS / "counts/monte_carlo.py"]
     stock, ours = (json.loads(run_alone(side, tmp_path, *command)) for side in ("stock", "flow"))
     assert ours["checksum"] == stock["checksum"]
-    assert ours["refops"] <= stock["refops"] / 5
+    # One pair for each of the 40,000 draws. Stock's count depends on the release.
+    assert ours["refops"] < 80_100 < stock["refops"] / 2
 
 
 def test_a_generator_of_views_counts_nothing_in_its_loop(tmp_path):

@@ -107,6 +107,7 @@ def test_code_that_was_lowered_without_them_stays_right(python):
     assert python("flow", "-c", MIXED).split() == ["-1.0", "1.0", *ALL]
 
 
+@pytest.mark.skipif(not hasattr(numba.config, "DEBUG_NRT_STACK_LIMIT"), reason="an older Numba")
 def test_tracing_refops_leaves_the_cleanup_on(python):
     tracing = {"NUMBA_DEBUG_NRT": "1", "NUMBA_DEBUG_NRT_STACK_LIMIT": "1", "NUMBA_NRT_STATS": "1"}
     output = python("flow", "-c", TRACED, **tracing)
