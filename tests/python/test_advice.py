@@ -163,16 +163,20 @@ def by_rows(a):
 
 @njit
 def dicts(n):
-    squares = {i: i * i for i in range(n)}
-    return squares[7]
+    """It stays small, so that no time goes to new pages."""
+    latest = {7: 7}
+    for i in range(n):
+        latest[8 + i % 4] = i
+        latest.popitem()
+    return latest[7]
 
 
 @njit
 def arrays(n):
-    squares = np.empty(n, np.int64)
+    latest = np.full(12, 7)
     for i in range(n):
-        squares[i] = i * i
-    return squares[7]
+        latest[8 + i % 4] = i
+    return latest[7]
 
 
 # For each: the program, the same with the advice followed, and their argument.
@@ -187,7 +191,7 @@ COUNTED = {
 }
 SAMPLED = {
     "LAST_AXIS": (by_columns, by_rows, GRID),
-    "USE_ARRAY": (dicts, arrays, 5000),
+    "USE_ARRAY": (dicts, arrays, 100_000),
 }
 
 
