@@ -34,7 +34,13 @@ BasicBlock *const *shim_loop_blocks(Loops *loops, BasicBlock *header, size_t *co
 }
 
 void shim_align_loop(Loops *loops, BasicBlock *header, uint32_t bytes) {
-  addStringMetadataToLoop(loops->loops.getLoopFor(header), "llvm.loop.align", bytes);
+  Loop *loop = loops->loops.getLoopFor(header);
+  addStringMetadataToLoop(loop, "llvm.loop.align", bytes);
+  // The code generator may copy the latch into its predecessors, and then looks for the hint there.
+  MDNode *hints = loop->getLoopID();
+  for (BasicBlock *block : loop->blocks())
+    if (loops->loops.getLoopFor(block) == loop)
+      block->getTerminator()->setMetadata(LLVMContext::MD_loop, hints);
 }
 
 bool shim_dominates(Loops *loops, Value *value, Instruction *position) {
