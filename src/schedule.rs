@@ -26,6 +26,7 @@ pub fn lowered(f: &mut dyn Passes) {
     f.rewrite(expressions::Expressions);
     f.rewrite(choose::Where);
     f.rewrite(containers::Containers);
+    f.rewrite(characters::Characters);
 }
 
 /// After LLVM has simplified a function whose callees are only declarations.
@@ -70,6 +71,7 @@ pub fn module(module: &mut dyn Sweeps, stage: Stage) {
             f.rewrite(pages::Mark);
             f.rewrite(Arithmetic);
             f.rewrite(containers::Literals);
+            f.rewrite(masks::Masks);
         });
     }
     if stage != Stage::Linked {

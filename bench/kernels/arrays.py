@@ -48,3 +48,21 @@ for function in (product, in_place, descend, assigned, extremes):
 
 for layout, arguments in SHAPES.items():
     add(f"arrays.into.{layout}", into, lambda make=arguments: (*make(), make()[0]), False)
+
+
+def picked(a, mask):
+    a[mask] = a[mask]
+    return np.nonzero(mask)[0]
+
+
+# A processor predicts the last three, so that stock's branch costs little there.
+MASKS = {
+    "random": lambda: floats(16000, seed=1) < 0.5,
+    "short": lambda: floats(70, seed=1) < 0.5,
+    "strided": lambda: (floats(32000, seed=1) < 0.5)[::2],
+    "full": lambda: np.ones(16000, bool),
+    "two_of_three": lambda: np.arange(16000) % 3 > 0,
+    "three_of_four": lambda: np.arange(16000) % 4 > 0,
+}
+for pattern, mask in MASKS.items():
+    add(f"arrays.picked.{pattern}", picked, lambda make=mask: (floats(len(make())), make()), False)

@@ -87,3 +87,8 @@ def lookups_that_never_run(rows, settings):
     for row in rows:
         total += penalty(row, settings)
     return total
+
+
+@kernel(lambda: ("Latin and кириллица " * 1000,))
+def mixed_scripts(text):
+    return len(text.split()) + len(text.upper())

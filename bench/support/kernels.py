@@ -58,10 +58,11 @@ def integers(count: int) -> Array:
 
 
 def at_offset(array: Array, offset: int) -> Array:
-    """A copy that starts `offset` bytes into a page. A loop's speed depends on that."""
-    memory = np.empty(array.nbytes + PAGE, np.uint8)
-    start = (offset - memory.ctypes.data) % PAGE
-    copy = memory[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    """A copy with the same strides, `offset` bytes into a page. A loop's speed depends on that."""
+    low, high = np.lib.array_utils.byte_bounds(array)
+    memory = np.empty(high - low + PAGE, np.uint8)
+    start = (offset - memory.ctypes.data) % PAGE + array.ctypes.data - low
+    copy: Array = np.ndarray(array.shape, array.dtype, memory, start, array.strides)
     copy[...] = array
     return copy
 

@@ -1,6 +1,6 @@
 //! A basic block.
 
-use super::{Function, Instruction, Value, shim};
+use super::{Function, Instruction, Phi, Value, shim};
 use llvm_sys::LLVMBasicBlock;
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMBasicBlockRef;
@@ -63,6 +63,10 @@ impl Block {
     }
 
     /// One for each edge.
+    pub fn phis(self) -> impl Iterator<Item = Phi> {
+        self.instructions().map_while(|it| it.as_phi())
+    }
+
     pub fn predecessors(self) -> impl Iterator<Item = Block> {
         // SAFETY: a block is a value.
         let users = Value::new(unsafe { LLVMBasicBlockAsValue(self.raw()) }).users();

@@ -199,6 +199,29 @@ impl Builder {
         Value::new(unsafe { LLVMBuildICmp(self.0, predicate, a.raw(), b.raw(), UNNAMED) })
     }
 
+    /// The comparison that `sample` makes, of other values.
+    pub fn compare_like(&self, sample: Instruction, a: Value, b: Value) -> Value {
+        if let Some(predicate) = sample.predicate() {
+            return self.compare(predicate, a, b);
+        }
+        assert!(sample.opcode() == Opcode::FCmp && a.type_of() == b.type_of());
+        // SAFETY: the sample compares floats, and the types fit.
+        Value::new(unsafe {
+            LLVMBuildFCmp(self.0, LLVMGetFCmpPredicate(sample.raw()), a.raw(), b.raw(), UNNAMED)
+        })
+    }
+
+    /// A vector with one number in each lane.
+    pub fn splat(&self, number: Value, lanes: u32) -> Value {
+        let first = self.integer(32, 0);
+        let [blank, firsts] = [number, first].map(|it| it.type_of().vector(lanes).null().raw());
+        // SAFETY: the types fit.
+        Value::new(unsafe {
+            let one = LLVMBuildInsertElement(self.0, blank, number.raw(), first.raw(), UNNAMED);
+            LLVMBuildShuffleVector(self.0, one, blank, firsts, UNNAMED)
+        })
+    }
+
     /// An address that is `bytes` further on.
     pub fn offset(&self, address: Value, bytes: Value) -> Value {
         assert!(address.type_of().is_pointer() && bytes.type_of().is_integer(64));

@@ -244,6 +244,10 @@ impl Phi {
         }
     }
 
+    pub fn value_from(self, source: Block) -> Option<Value> {
+        self.incoming().find(|it| it.0 == source).map(|it| it.1)
+    }
+
     pub fn add_incoming(self, source: Block, value: Value) {
         assert!(self.type_of() == value.type_of());
         // SAFETY: it is a phi of the value's type, and each array has one element.

@@ -84,6 +84,14 @@ void shim_add_bypass(Instruction *entry, Value *test, BasicBlock *exit) {
 
 bool shim_touches_memory(Instruction *it) { return it->mayReadOrWriteMemory(); }
 
+bool shim_has_side_effects(Instruction *it) { return it->mayHaveSideEffects(); }
+
+bool shim_is_plain_access(Instruction *it) {
+  return isa<LoadInst, StoreInst>(it) && !it->isAtomic() && !it->isVolatile();
+}
+
+BasicBlock *shim_split_before(Instruction *it) { return it->getParent()->splitBasicBlock(it); }
+
 bool shim_steps_by_bytes(Instruction *it) {
   auto *step = dyn_cast<GetElementPtrInst>(it);
   return step && step->getSourceElementType()->isIntegerTy(8);

@@ -24,6 +24,12 @@ unsafe extern "C" {
 
 shim! { Instruction:
     fn touches_memory() -> bool = shim_touches_memory;
+    /// It may write, raise or never return.
+    fn has_side_effects() -> bool = shim_has_side_effects;
+    /// A load or a store that is neither atomic nor volatile.
+    fn is_plain_access() -> bool = shim_is_plain_access;
+    /// Moves it and what follows into a new block, which it returns. It must be no phi.
+    fn split_before() -> Block = shim_split_before;
     /// Whether it is a `getelementptr` whose index counts bytes.
     fn steps_by_bytes() -> bool = shim_steps_by_bytes;
     /// For the jump that ends a turn of a loop.

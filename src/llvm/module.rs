@@ -2,10 +2,10 @@
 
 use super::{Function, Shape, Type, Value, message, shim};
 use libc::{c_char, c_uint, c_void};
-use llvm_sys::LLVMModule;
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 use llvm_sys::target::*;
+use llvm_sys::{LLVMLinkage, LLVMModule, LLVMUnnamedAddr};
 use std::iter::successors;
 use std::ptr::NonNull;
 
@@ -69,6 +69,22 @@ impl Module {
     pub fn named(self, name: &[u8]) -> Option<Value> {
         // SAFETY: the pointer and the length are one slice's.
         unsafe { shim_named_global(self, name.as_ptr(), name.len()) }
+    }
+
+    /// The address of a new private constant.
+    pub fn constant_bytes(self, bytes: &[u8]) -> Value {
+        // SAFETY: the length is the slice's, and the variable has its contents' type.
+        unsafe {
+            let contents =
+                LLVMConstStringInContext2(self.context(), bytes.as_ptr().cast(), bytes.len(), 1);
+            let variable =
+                LLVMAddGlobal(self.raw(), LLVMTypeOf(contents), c"refprune.table".as_ptr());
+            LLVMSetInitializer(variable, contents);
+            LLVMSetGlobalConstant(variable, 1);
+            LLVMSetLinkage(variable, LLVMLinkage::LLVMPrivateLinkage);
+            LLVMSetUnnamedAddress(variable, LLVMUnnamedAddr::LLVMGlobalUnnamedAddr);
+            Value::new(variable)
+        }
     }
 
     /// The type of a function that takes one pointer and returns nothing.
@@ -147,6 +163,12 @@ impl Module {
         assert!(of.is_sized());
         // SAFETY: every module has a layout.
         unsafe { LLVMGetModuleDataLayout(self.raw()) }
+    }
+
+    pub fn is_little_endian(self) -> bool {
+        // SAFETY: every module has a layout.
+        let order = unsafe { LLVMByteOrder(LLVMGetModuleDataLayout(self.raw())) };
+        order == LLVMByteOrdering::LLVMLittleEndian
     }
 
     pub fn size_of(self, of: Type) -> u64 {

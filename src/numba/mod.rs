@@ -2,6 +2,7 @@
 
 pub mod allocators;
 pub mod calls;
+pub mod characters;
 pub mod containers;
 pub mod convention;
 mod helpers;

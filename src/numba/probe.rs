@@ -1,5 +1,6 @@
-//! Has the running Numba's helpers fill a list, a dict and a set, and looks where things went.
+//! Calls the running Numba's helpers: to see how they lay containers out, and describe characters.
 
+use super::characters::DESCRIBER;
 use super::containers::*;
 use crate::llvm::host_symbol;
 use std::ptr::NonNull;
@@ -22,6 +23,15 @@ pub fn layouts_agree() -> bool {
     let has_sets = host_symbol(c"numba_set_new_sized").is_some();
     // SAFETY: the release is a known one, so the helpers have these signatures.
     unsafe { list() == Some(true) && dict() == Some(true) && (!has_sets || set() == Some(true)) }
+}
+
+/// Each property is in the first bytes of its number.
+pub fn describe(character: u64) -> Option<[u32; 6]> {
+    let mut properties = [0u32; 6];
+    let [a, b, c, d, e, f] = properties.each_mut().map(std::ptr::from_mut);
+    // SAFETY: the release is a known one, so the helper writes at most 4 bytes at each pointer.
+    unsafe { helper!(DESCRIBER, character, a, b, c, d, e, f) };
+    Some(properties)
 }
 
 /// # Safety

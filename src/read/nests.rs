@@ -105,7 +105,7 @@ pub fn add_versions(nest: &Loop, inner: Block, strides: &[Stride], add: impl FnO
 
 /// It does not start the loop's counter.
 fn is_latch(block: Block, header: Block) -> bool {
-    let mut counters = header.instructions().map_while(|it| it.as_phi());
+    let mut counters = header.phis();
     let steps = |phi: Phi| {
         phi.incoming().any(|(from, value)| from == block && Some(value) != first_of(phi))
     };

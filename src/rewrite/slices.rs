@@ -132,7 +132,7 @@ fn assignment(scratch: Call, loops: &Loops) -> Option<Assignment> {
 
 fn axis(header: Block, nest: &Loop, loops: &Loops) -> Option<Axis> {
     let mut counters = Vec::new();
-    for phi in header.instructions().map_while(|it| it.as_phi()) {
+    for phi in header.phis() {
         let start = nests::first_of(phi).filter(|&it| nest.is_fixed(it))?;
         counters.push((**phi, Some(start).filter(|it| it.type_of().is_integer(64))?));
     }

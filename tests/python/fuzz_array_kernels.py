@@ -96,6 +96,17 @@ def masks(a, b, x):
     return chosen
 
 
+@kernel(Shapes.EQUAL, "b1:1A f4:1A f4:1A", "b1:1C b1:1C b1:1C")
+def copy_where(mask, a, b):
+    a[mask] = b[mask]
+    return np.nonzero(mask)[0], np.count_nonzero(mask)
+
+
+@kernel(Shapes.ANY, "b1:2C", "f4:2F", "i2:1A")
+def positions(a):
+    return np.nonzero(a)
+
+
 # Slices
 
 

@@ -6,7 +6,8 @@ import subprocess
 
 import numpy as np
 import pytest
-from numba import njit, types
+from numba import _helperlib, njit, types
+from numba.cpython.unicode_support import _PyUnicode_gettyperecord
 from numba.typed import Dict
 
 import fuzz_algebra
@@ -93,6 +94,20 @@ def test_an_update_probes_once():
         return len(counts)
 
     assert sum(name.startswith("refprune.find") for name in callees(count, np.arange(3))) == 1
+
+
+def test_characters_have_the_properties_that_numbas_helper_gives():
+    describe = njit(lambda count: [_PyUnicode_gettyperecord(code) for code in range(count)])
+    found = describe(600)
+    assert "@refprune.table" in describe.inspect_llvm(describe.signatures[0])
+
+    kinds = [ctypes.c_int] * 3 + [ctypes.c_ubyte] * 2 + [ctypes.c_ushort]
+    signature = ctypes.CFUNCTYPE(None, ctypes.c_uint32, *map(ctypes.POINTER, kinds))
+    helper = signature(_helperlib.c_helpers["gettyperecord"])
+    for code, record in enumerate(found):
+        properties = [kind() for kind in kinds]
+        helper(code, *properties)
+        assert record == tuple(each.value for each in properties), code
 
 
 def test_integers_have_pythons_hashes():
