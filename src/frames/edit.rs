@@ -87,7 +87,9 @@ fn buffered_copy(known: &Known, original: llvm::Function, offer: &Offer) -> Buff
     let suffix = names::buffer_suffix(offer.bytes, offer.parts.iter().map(|part| part.0));
     let name = names::with_suffix(&identify::full_name(original, known), suffix.as_bytes());
     let twin = original.module().named(&name).and_then(Value::as_function);
-    let twin = twin.filter(|twin| twin.is_linked_copy() && twin.extends(original));
+    let twin = twin.filter(|twin| {
+        twin.is_linked_copy() && twin.extends(original, &[original.module().pointer_type()])
+    });
     let copy = twin.unwrap_or_else(|| original.copy_with_pointer_parameter(&name));
     Buffered { original, copy, offer: offer.clone(), is_finished: twin.is_some() }
 }

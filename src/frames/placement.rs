@@ -85,7 +85,7 @@ impl fmt::Display for Stay {
             Stay::Returned => "it is returned to the caller",
             Stay::Stored => "it is stored in a container, a field or an exception",
             Stay::Escapes => "it is passed to code that may keep it",
-            Stay::Inspected => "it may be resized, or its header is read",
+            Stay::Inspected => "it may be resized, or is used in a way that refprune cannot follow",
             Stay::Unused => "nothing uses it",
             Stay::Once => "it is made once, by a function without arguments",
             Stay::Destructor => "it owns other objects, and is shared or has no constant size",

@@ -5,7 +5,7 @@
 
 use super::recycler::{LARGEST_SPARE, Recycler, field, is_plain_array, redirect};
 use crate::llvm::Predicate::*;
-use crate::llvm::{Builder, Call, Function, Instruction, Module, Opcode, Type, Value};
+use crate::llvm::{Builder, Call, Function, Instruction, Module, Opcode, Value};
 use crate::numba::layout::{MEMINFO_DESTRUCTOR_ARGUMENT as LINK, MEMINFO_SIZE};
 
 /// `(size, alignment, spare or null, pool, slack)`: does what the allocator of arrays does, but the
@@ -35,14 +35,9 @@ impl Pool {
         let (lease, give_back, drain) = (named(LEASE)?, named(GIVE_BACK)?, named(DRAIN)?);
         let recycler = Recycler::of(module)?;
         let [size, _, pointer] = recycler.take.parameter_array().map(Value::type_of);
-        let takes = |it: Function, like: Function, more: &[Type]| {
-            let expected = like.parameters().map(Value::type_of).chain(more.iter().copied());
-            it.result_type() == like.result_type()
-                && it.parameters().map(Value::type_of).eq(expected)
-        };
-        let fits = takes(lease, recycler.take, &[pointer, size])
-            && takes(give_back, recycler.retire, &[pointer])
-            && takes(drain, recycler.decref, &[size]);
+        let fits = lease.extends(recycler.take, &[pointer, size])
+            && give_back.extends(recycler.retire, &[pointer])
+            && drain.extends(recycler.decref, &[size]);
         fits.then_some(Pool { lease, give_back, drain, recycler })
     }
 

@@ -34,9 +34,10 @@ impl Recycler {
         let named = |name| module.named(name)?.as_function();
         let (take, retire, discard) = (named(TAKE)?, named(RETIRE)?, named(DISCARD)?);
         let (allocator, decref) = runtime(module)?;
-        let fits = take.extends(allocator)
-            && retire.extends(decref)
-            && discard.signature() == decref.signature();
+        let spare = [module.pointer_type()];
+        let fits = take.extends(allocator, &spare)
+            && retire.extends(decref, &spare)
+            && discard.extends(decref, &[]);
         fits.then_some(Recycler { allocator, decref, take, retire, discard })
     }
 

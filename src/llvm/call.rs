@@ -121,7 +121,7 @@ impl Call {
 
     /// Calls `callee` instead, with one more argument. The handle must not be used again.
     pub fn replace_with_longer(self, callee: Function, last: Value) {
-        let fits = self.direct_callee().is_some_and(|old| callee.extends(old));
+        let fits = self.direct_callee().is_some_and(|old| callee.extends(old, &[last.type_of()]));
         assert!(fits && self.as_plain_call().is_some() && last.type_of().is_pointer());
         // SAFETY: it is a plain call, and the arguments fit the new callee.
         unsafe { shim_replace_with_longer(self, callee, last) }

@@ -41,10 +41,6 @@ void shim_allow_null(Instruction *each) {
   each->setMetadata(LLVMContext::MD_dereferenceable, nullptr);
 }
 
-bool shim_extends(Function *longer, Function *original) {
-  return longer->getFunctionType() == with_pointer_parameter(original);
-}
-
 Function *shim_copy_with_pointer_parameter(Function *original, const char *name, size_t length) {
   Function *copy = Function::Create(with_pointer_parameter(original), original->getLinkage(),
                                     StringRef(name, length), original->getParent());

@@ -23,8 +23,6 @@ shim! { Function:
     fn can_be_inlined() -> bool = shim_can_be_inlined;
     fn is_always_inline() -> bool = shim_is_always_inline;
     fn promises_non_null(parameter: usize) -> bool = shim_parameter_is_non_null;
-    /// Its signature is that of `original`, with one more pointer at the end.
-    fn extends(original: Function) -> bool = shim_extends;
     /// Erases it if nothing can call it. The handle must not be used again.
     fn erase_if_dead() = shim_erase_if_dead;
 }
@@ -119,12 +117,20 @@ impl Function {
         unsafe { LLVMGetLinkage(self.raw()) }
     }
 
-    /// A new linked copy with no blocks yet, which is never inlined. It has this function's
-    /// signature, with some more parameters at the end.
-    pub fn define_like(self, name: &[u8], added: &[Type]) -> Function {
+    /// Its signature, with some more parameters at the end.
+    fn signature_with(self, added: &[Type]) -> Type {
         let types = self.parameters().map(Value::type_of).chain(added.iter().copied());
-        let signature = self.result_type().of_function(&Vec::from_iter(types));
-        let new = self.module().function(name, signature).expect("the name is free");
+        self.result_type().of_function(&Vec::from_iter(types))
+    }
+
+    pub fn extends(self, original: Function, added: &[Type]) -> bool {
+        self.signature() == original.signature_with(added)
+    }
+
+    /// A new linked copy that `extends` this one. It has no blocks yet, and is never inlined.
+    pub fn define_like(self, name: &[u8], added: &[Type]) -> Function {
+        let new =
+            self.module().function(name, self.signature_with(added)).expect("the name is free");
         new.make_linked_copy();
         new
     }

@@ -15,7 +15,7 @@ use crate::llvm::{
 use crate::model::{Changed, Reason};
 use crate::pass::{Limits, Rewrite};
 use crate::read::Reading;
-use crate::read::nests::{self, MOST_BLOCKS};
+use crate::read::nests::{self, MOST_BLOCKS, Stride};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// With at most this many operands, each also gets a version in which it alone is broadcast.
@@ -132,71 +132,98 @@ fn bound(counter: Value, loops: &Loops) -> Option<Value> {
     (fits && !loops.is_within(header.successors().nth(1)?, header)).then(|| test.operand(1))
 }
 
-fn version(nest: &Loop, inner: Block, indices: Vec<Index>) {
-    let before = Builder::before(nest.entry);
-    let (mut tests, mut choices) = (Vec::<(Value, Value)>::new(), Vec::new());
-    let mut outer_tests = Vec::new();
-    let is_inner = |counter: Value| counter.as_instruction().is_some_and(|it| it.block() == inner);
-    let has_outer_axis = indices.iter().any(|it| !is_inner(it.counter));
-    let innermost = || indices.iter().filter(|it| is_inner(it.counter));
-    let is_in_place = innermost().any(|it| it.turns == it.length);
-    let row = innermost().next().map(|it| it.turns).filter(|&it| nest.is_fixed(it));
-    for Index { phi, counter, length, turns } in indices {
-        if turns == length {
-            phi.replace_uses(counter);
+/// The operands along the innermost axis, once each index is a choice that is made before the nest.
+#[derive(Default)]
+struct Operands {
+    /// Each length that may be 1, with the test that it is not.
+    tests: Vec<(Value, Value)>,
+    /// Each index, with its test.
+    choices: Vec<(Value, Value)>,
+    /// That no operand is broadcast along another axis.
+    outer_tests: Vec<[Value; 2]>,
+    has_outer_axis: bool,
+    /// One is the result.
+    is_in_place: bool,
+    /// How many turns the innermost loop makes.
+    row: Option<Value>,
+}
+
+impl Operands {
+    fn of(nest: &Loop, inner: Block, indices: Vec<Index>) -> Operands {
+        let (before, mut all) = (Builder::before(nest.entry), Operands::default());
+        for Index { phi, counter, length, turns } in indices {
+            let is_inner = counter.as_instruction().is_some_and(|it| it.block() == inner);
+            all.has_outer_axis |= !is_inner;
+            all.row = all.row.or(is_inner.then_some(turns));
+            if turns == length {
+                all.is_in_place |= is_inner;
+                phi.replace_uses(counter);
+                phi.erase();
+                continue;
+            }
+            let known = all.tests.iter().find(|it| it.0 == length).map(|it| it.1);
+            let is_full = known.unwrap_or_else(|| {
+                before.compare(Predicate::LLVMIntUGT, length, length.type_of().constant(1))
+            });
+            let choice = Builder::before(phi.block().start()).select(
+                is_full,
+                counter,
+                counter.type_of().null(),
+            );
+            phi.replace_uses(choice);
             phi.erase();
-            continue;
+            if is_inner {
+                all.tests.extend(known.is_none().then_some((length, is_full)));
+                all.choices.push((choice, is_full));
+            } else {
+                all.outer_tests.push([is_full, before.truth(true)]);
+                fold_into_strides(choice);
+            }
         }
-        let known = tests.iter().find(|it| it.0 == length).map(|it| it.1);
-        let is_full = known.unwrap_or_else(|| {
-            before.compare(Predicate::LLVMIntUGT, length, length.type_of().constant(1))
-        });
-        let choice =
-            Builder::before(phi.block().start()).select(is_full, counter, counter.type_of().null());
-        phi.replace_uses(choice);
-        phi.erase();
-        if is_inner(counter) {
-            tests.extend(known.is_none().then_some((length, is_full)));
-            choices.push((choice, is_full));
-        } else {
-            outer_tests.push([is_full, before.truth(true)]);
-            fold_into_strides(choice);
-        }
+        all
     }
+
+    /// For rows of one item, so that the loop around them can be vectorised instead.
+    fn add_thin_version(&self, nest: &Loop) {
+        let pays = self.has_outer_axis && (self.is_in_place || self.tests.len() == 1);
+        let Some(row) = self.row.filter(|&it| pays && nest.is_fixed(it)) else { return };
+        let lengths = self.tests.iter().map(|it| it.0).chain([row]);
+        let ones = lengths.map(|it| [it, it.type_of().constant(1)]);
+        let known = self.tests.iter().map(|it| [it.1, it.1.type_of().null()]).collect();
+        nests::add_version(nest, ones.chain(self.outer_tests.iter().copied()).collect(), known);
+    }
+
+    /// For when all are dense and of the full size, but for the one whose test is `broadcast`.
+    fn add_dense_version(&self, nest: &Loop, strides: &[Stride], broadcast: Option<Value>) {
+        let is_broadcast =
+            |index| self.choices.iter().any(|&it| Some(it) == broadcast.map(|test| (index, test)));
+        let dense =
+            strides.iter().filter(|it| !is_broadcast(it.index)).map(|it| [it.stride, it.item]);
+        let code = Builder::before(nest.entry);
+        let full = self.tests.iter().map(|&(_, test)| [test, code.truth(Some(test) != broadcast)]);
+        nests::add_version(nest, full.chain(dense).collect(), Vec::new());
+    }
+}
+
+fn version(nest: &Loop, inner: Block, indices: Vec<Index>) {
+    let operands = Operands::of(nest, inner, indices);
+    let Operands { tests, choices, has_outer_axis, is_in_place, .. } = &operands;
     let strides = nests::strides(nest, |index| {
         choices.iter().any(|it| it.0 == index)
             || index.as_phi().is_some_and(|it| it.block() == inner)
     });
-
-    let add_version = |broadcast: Option<Value>| {
-        let is_broadcast =
-            |index| choices.iter().any(|&it| Some(it) == broadcast.map(|test| (index, test)));
-        let dense =
-            strides.iter().filter(|it| !is_broadcast(it.index)).map(|it| [it.stride, it.item]);
-        let full = tests.iter().map(|&(_, test)| [test, before.truth(Some(test) != broadcast)]);
-        nests::add_version(nest, full.chain(dense).collect(), Vec::new());
-    };
     nests::add_versions(nest, inner, &strides, || {
-        // The loop around an axis of one item can be vectorised instead.
-        if let Some(length) = row.filter(|_| has_outer_axis && (is_in_place || tests.len() == 1)) {
-            let lengths = tests.iter().map(|it| it.0).chain([length]);
-            let known = tests.iter().map(|it| [it.1, before.truth(false)]).collect();
-            nests::add_version(
-                nest,
-                lengths.map(|it| [it, it.type_of().constant(1)]).chain(outer_tests).collect(),
-                known,
-            );
-        }
+        operands.add_thin_version(nest);
         if !tests.is_empty() || !strides.is_empty() {
-            add_version(None);
+            operands.add_dense_version(nest, &strides, None);
         }
-        let is_few = (2..=FEW_OPERANDS).contains(&(tests.len() + usize::from(is_in_place)));
-        if is_few && (has_outer_axis || strides.is_empty()) {
-            tests.iter().for_each(|&(_, test)| add_version(Some(test)));
+        let is_few = (2..=FEW_OPERANDS).contains(&(tests.len() + usize::from(*is_in_place)));
+        if is_few && (*has_outer_axis || strides.is_empty()) {
+            tests.iter().for_each(|it| operands.add_dense_version(nest, &strides, Some(it.1)));
         }
     });
     if !has_outer_axis || tests.len() > MANY_OPERANDS {
-        choices.into_iter().for_each(|(choice, _)| fold_into_strides(choice));
+        choices.iter().for_each(|it| fold_into_strides(it.0));
     }
 }
 
