@@ -41,7 +41,7 @@ pub fn failing_edges(cfg: &Cfg, postorder: &[Block], numba: bool) -> Vec<(Block,
     let mut exits = vec![Exit::Unknown; cfg.blocks.len()];
     // The operands of status phis: one may have as many as the function has blocks.
     let mut operands: FxHashMap<Value, FxHashMap<llvm::Block, Value>> = FxHashMap::default();
-    let mut failing = Vec::new();
+    let (mut failing, predecessors) = (Vec::new(), cfg.successors.reversed());
     for &block in postorder {
         let (here, last) = (cfg.blocks[block], cfg.blocks[block].terminator());
         let mut exit = match last.opcode() {
@@ -50,6 +50,13 @@ pub fn failing_edges(cfg: &Cfg, postorder: &[Block], numba: bool) -> Vec<(Block,
             }
             Opcode::Br | Opcode::Switch | Opcode::Unreachable => Exit::Error,
             _ => Exit::Unknown,
+        };
+        // A call's failure may be caught on another edge, so the test of its status is one block back.
+        let way_in = match predecessors.of(block) {
+            [first, rest @ ..] if rest.iter().all(|it| it == first) => {
+                Some((cfg.blocks[*first], here))
+            }
+            _ => None,
         };
         for &next in cfg.successors.of(block) {
             let there = cfg.blocks[next];
@@ -64,8 +71,9 @@ pub fn failing_edges(cfg: &Cfg, postorder: &[Block], numba: bool) -> Vec<(Block,
                     };
                     status.map_or(Exit::Unknown, |status| {
                         let taken = |at: usize| {
-                            target(here, status, NORMAL_STATUSES[at])
-                                .is_none_or(|target| target == there)
+                            way_in.into_iter().chain([(here, there)]).all(|(from, to)| {
+                                target(from, status, NORMAL_STATUSES[at]).is_none_or(|it| it == to)
+                            })
                         };
                         classify(status, std::array::from_fn(|at| open[at] && taken(at)))
                     })
