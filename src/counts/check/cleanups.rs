@@ -49,7 +49,7 @@ pub fn check(view: &Unwinding, plan: &Cleanup) -> Verdict<usize> {
         // The most that a second witness allows.
         let witnessed = |value: Val| match doomed[node] {
             _ if view.must_leak(graph, node, value) => 0,
-            true if doom.is_unsure(values, value, owned.has_debt()) => 0,
+            true if doom.is_unsure(values, node, value, owned.has_debt()) => 0,
             true => i32::MAX,
             false if unsettled => 0,
             false => owned.due(value),
@@ -95,7 +95,7 @@ fn check_owned(
     let doubtful: BTreeSet<_> = overdrawn.flat_map(|(value, _)| values.keys(value)).collect();
     released.try_for_each(|(value, _)| {
         let is_own = values.keys(value).all(|key| !doubtful.contains(&key))
-            && !doom.is_unsure(values, value, !doubtful.is_empty());
+            && !doom.is_unsure(values, node, value, !doubtful.is_empty());
         require(is_own, Refusal::ReleasesMoreThanOwned { value, node })
     })
 }

@@ -30,14 +30,20 @@ pub struct Doom {
     pub nodes: Vec<bool>,
     /// The webs with an incref in a doomed node, which no normal path shows to be for the function.
     unwitnessed: Table<WebId, bool>,
+    /// By `Node`: whether any such incref may have run by its end.
+    after_incref: Vec<bool>,
 }
 
 impl Doom {
-    /// Whether an incref of `value` on an error path may make up for a reference that is gone: one
-    /// that has put the function `in_debt`, or that a copy has taken unseen.
-    pub fn is_unsure(&self, values: &Values, value: Val, in_debt: bool) -> bool {
+    /// Whether an incref of `value` on an error path to the end of `node` may make up for a reference
+    /// that is gone: one that has put the function `in_debt`, or that a copy has taken unseen. Neither
+    /// can be of a fresh object that nothing else points to.
+    pub fn is_unsure(&self, values: &Values, node: Node, value: Val, in_debt: bool) -> bool {
         let may_be_copied = values.web(value).escaped && values.may_be(value, Origin::Borrowed);
-        self.unwitnessed[values.web_id(value)] && (in_debt || may_be_copied)
+        let may_be_owed = in_debt && (values.web(value).shared || !values.is_plain(value));
+        self.after_incref[node]
+            && self.unwitnessed[values.web_id(value)]
+            && (may_be_owed || may_be_copied)
     }
 }
 
@@ -89,15 +95,18 @@ impl Unwinding {
                 stack.extend(graph.leaving(node).filter(|it| it.1.returns).map(|it| it.1.to));
             }
         }
-        let mut unwitnessed = Table::new();
+        let (mut unwitnessed, mut increfing) = (Table::new(), Vec::new());
         for &node in graph.postorder.iter().filter(|&&node| doomed[node]) {
             for event in graph.events(&self.function, node) {
                 if let Op::Incref(value) = event.op {
                     unwitnessed[self.function.values.web_id(value)] = true;
+                    increfing.push(node);
                 }
             }
         }
-        Doom { nodes: doomed, unwitnessed }
+        let mut after_incref = vec![false; graph.nodes.len()];
+        graph.successors.postorder(increfing, &mut after_incref);
+        Doom { nodes: doomed, unwitnessed, after_incref }
     }
 
     pub fn returns_from(&self, graph: &Graph, node: Node) -> bool {

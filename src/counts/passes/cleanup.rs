@@ -53,9 +53,9 @@ pub fn plan(view: &Unwinding, growth: usize) -> Result<Cleanup, Reason> {
         let mut tail = Tail::Dead;
         if view.returns_from(graph, node) {
             let mut sure = if doom.nodes[node] { held.clone() } else { Held::default() };
-            owned::forget_unwitnessed(values, doom, &mut sure);
+            owned::forget_unwitnessed(values, doom, node, &mut sure);
             owned::forget_exposed(view, graph, node, &mut sure);
-            let last = surplus(values, doom, &sure, &Counts::default());
+            let last = surplus(values, doom, node, &sure, &Counts::default());
             plan.at_exits.extend(each(node, &last));
             tail = Tail::Quiet(last);
         }
@@ -67,7 +67,7 @@ pub fn plan(view: &Unwinding, growth: usize) -> Result<Cleanup, Reason> {
                     if (doom.nodes[node] || !edge.returns) && matches!(edge.via, Via::Branch(..)) {
                         let mut sure = held.clone();
                         owned::limit(view, graph, doom, &ownership, edge, &mut sure);
-                        let now = surplus(values, doom, &sure, &spent);
+                        let now = surplus(values, doom, node, &sure, &spent);
                         plan.on_edges.extend(each(id, &now));
                         spent = spent.combine(&now, |a, b| a + b);
                     }
@@ -88,14 +88,14 @@ fn each<P: Copy>(place: P, counts: &Counts) -> impl Iterator<Item = (P, Val)> {
     counts.iter().flat_map(move |(value, count)| repeat_n((place, value), count as usize))
 }
 
-/// What is `held` beyond what is `spent` later. A value that spends more than it holds may be
-/// spending an alias's references.
-fn surplus(values: &Values, doom: &Doom, held: &Held, spent: &Counts) -> Counts {
+/// What is `held` at the end of `node` beyond what is `spent` later. A value that spends more than
+/// it holds may be spending an alias's references.
+fn surplus(values: &Values, doom: &Doom, node: Node, held: &Held, spent: &Counts) -> Counts {
     let overdrawn = spent.iter().filter(|&(value, count)| count > acquired(values, held, value));
     let doubtful: BTreeSet<Key> = overdrawn.flat_map(|(value, _)| values.keys(value)).collect();
     let mut surplus = held.counts.clone();
     surplus.update(|value, _| {
-        let unsure = doom.is_unsure(values, value, !doubtful.is_empty())
+        let unsure = doom.is_unsure(values, node, value, !doubtful.is_empty())
             || values.keys(value).any(|key| doubtful.contains(&key));
         if unsure { 0 } else { (acquired(values, held, value) - spent.get(value)).max(0) }
     });

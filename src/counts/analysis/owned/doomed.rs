@@ -34,7 +34,7 @@ pub fn limit(
     held: &mut Held,
 ) {
     if doom.nodes[edge.from] {
-        forget_unwitnessed(&view.function.values, doom, held);
+        forget_unwitnessed(&view.function.values, doom, edge.from, held);
     } else if edge.returns {
         return;
     } else {
@@ -52,10 +52,11 @@ pub fn limit(
 }
 
 /// Takes from what is `held` in a doomed node all that may only make up for a loss.
-pub fn forget_unwitnessed(values: &Values, doom: &Doom, held: &mut Held) {
+pub fn forget_unwitnessed(values: &Values, doom: &Doom, node: Node, held: &mut Held) {
     let in_debt = held.debts.len() > 0;
-    held.counts
-        .update(|value, count| if doom.is_unsure(values, value, in_debt) { 0 } else { count });
+    held.counts.update(
+        |value, count| if doom.is_unsure(values, node, value, in_debt) { 0 } else { count },
+    );
 }
 
 pub fn forget_exposed(view: &Unwinding, graph: &Graph, node: Node, held: &mut Held) {

@@ -78,6 +78,20 @@ fn an_exit_releases_what_was_carried_to_it() {
     };
     assert_eq!(late(""), "Ok");
     assert_eq!(late("decref v2"), unowned);
+    assert_eq!(late("decref v2; value v1 fresh"), "Ok");
+    assert_eq!(late("decref v2; value v1 fresh shared"), unowned);
+}
+
+#[test]
+fn an_incref_casts_doubt_only_on_the_error_paths_that_pass_it() {
+    let function = "b0; incref v1; to b1; to b2 fails; to b3 fails; b1; decref v1; \
+        b2 heap_unused; decref v2; b3 heap_until i4; incref v1; to b4; b4 heap_unused; decref v2";
+    let case = |edge| {
+        let claims = format!("{DUE}; held n3 v1=1; held n4 v1=1");
+        judge(&view(function), &plan(&format!("cleanup {edge} v1; {claims}")))
+    };
+    assert_eq!(case("e1"), "Ok");
+    assert_eq!(case("e3"), "ReleasesMoreThanOwned { value: v1, node: n3 }");
 }
 
 #[test]
