@@ -126,7 +126,9 @@ fn holders_of_views(block: Block, addresses: &Addresses) -> Vec<Value> {
     }
     let views = stored.iter().filter(|&(&(base, offset), &meminfo)| {
         let field = |distance: i64| stored.get(&(base, offset.wrapping_add(distance))).copied();
-        field(layout::ARRAY_ITEM_SIZE).is_some_and(|it| it.type_of().is_integer(64))
+        // With a pointer or a cleared word for its count, it is unrelated fields or an empty view.
+        field(layout::ARRAY_ITEMS).is_none_or(|it| !it.type_of().is_pointer())
+            && field(layout::ARRAY_ITEM_SIZE).is_some_and(|it| it.type_of().is_integer(64))
             && field(layout::ARRAY_DATA).is_some_and(|data| is_uncounted(meminfo, data))
     });
     views.map(|((base, _), _)| *base).collect()

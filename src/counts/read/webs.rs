@@ -127,6 +127,7 @@ impl Reader<'_> {
                         Some(call) if *claims.entry((call, offset)).or_insert(value) == value => {
                             self.origin_of_result(call, offset, value)
                         }
+                        _ if web.counted && self.is_held_by_slot(address.root) => Origin::Opaque,
                         _ => Origin::Borrowed,
                     }
                 }
@@ -155,6 +156,14 @@ impl Reader<'_> {
         } else {
             Origin::Result
         }
+    }
+
+    /// A stack slot that the function fills, such as a generator's frame, has references of its own.
+    /// The cleanup counts none of those, so releasing one spends nothing that is loaded elsewhere.
+    fn is_held_by_slot(&self, root: Value) -> bool {
+        self.counted == Counted::AndNewObjects
+            && root.opcode() == Opcode::Alloca
+            && self.filled_slots.contains(&root)
     }
 
     /// Whether an incref of what `load` reads may be for a copy, stored under another name.
