@@ -14,7 +14,7 @@ from numba.core.ir import Var
 from numba.core.lowering import Lower
 from numba.core.pythonapi import PythonAPI
 
-from .exposure import exposed_variables, holds_records
+from .exposure import exposed_variables, holds_records, leading_to
 from .patching import wrap
 
 # In place of the number of arguments, which Numba only compares with 0. It tells ours from Numba's.
@@ -29,7 +29,8 @@ def install() -> None:
         """The exception has increfed the variables that it names, and nothing deletes them."""
         given = getattr(lower._cur_ir_block.terminator, "exc_args", None) or ()
         names = {it.name for it in given if isinstance(it, Var)}
-        for name in sorted(names - exposed_variables(lower.func_ir, lower.fndesc.typemap)):
+        before = leading_to(lower._cur_ir_block, lower.blocks)
+        for name in sorted(names - exposed_variables(before, lower.fndesc.typemap)):
             lower.delvar(name)
         original(lower, *exception)
 

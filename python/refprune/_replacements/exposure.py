@@ -4,7 +4,7 @@ A record, a raw address or an item of `np.nditer` points into an array and does 
 Where stock leaks that array, such a use is right by luck, so the leak must stay.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -41,12 +41,12 @@ def makes_pointers(typemap: Mapping[str, Any] | None) -> bool:
     return False
 
 
-def exposed_variables(function: Any, typemap: Mapping[str, Any]) -> set[str]:
-    """The variables that some chain of statements connects with uncounted memory."""
+def exposed_variables(blocks: Iterable[Any], typemap: Mapping[str, Any]) -> set[str]:
+    """The variables that some chain of the blocks' statements connects with uncounted memory."""
     pending = [name for name, of in typemap.items() if _exposes(of)]
     exposed = set(pending)
     links: dict[str, list[list[str]]] = {}
-    for statement in _statements(function) if pending else ():
+    for statement in _statements(blocks) if pending else ():
         if _is_array_arithmetic(statement, typemap):
             continue
         names = [it.name for it in statement.list_vars() if _may_point(typemap.get(it.name))]
@@ -59,8 +59,22 @@ def exposed_variables(function: Any, typemap: Mapping[str, Any]) -> set[str]:
     return exposed
 
 
-def _statements(function: Any) -> Iterator[Any]:
-    for block in function.blocks.values():
+def leading_to(last: Any, blocks: Mapping[int, Any]) -> Iterator[Any]:
+    """The blocks that may have run by the end of `last`."""
+    sources: dict[int, list[Any]] = {}
+    for block in blocks.values():
+        for target in block.terminator.get_targets():
+            sources.setdefault(id(blocks[target]), []).append(block)
+    pending, seen = [last], set()
+    while pending:
+        if id(block := pending.pop()) not in seen:
+            seen.add(id(block))
+            pending += sources.get(id(block), ())
+            yield block
+
+
+def _statements(blocks: Iterable[Any]) -> Iterator[Any]:
+    for block in blocks:
         yield from (it for it in block.body if not isinstance(it, ir.Del))
 
 

@@ -34,7 +34,7 @@ class Holder:
 
     @cached_property
     def exposed(self) -> set[str]:
-        return exposed_variables(self.lower.func_ir, self.lower.fndesc.typemap)
+        return exposed_variables(self.lower.func_ir.blocks.values(), self.lower.fndesc.typemap)
 
     def pins(self, generator: Any) -> bool:
         """Whether what the generator holds must leak here, as on stock."""
