@@ -1,20 +1,21 @@
 //! Explains why a module still leaks after an error.
 //!
-//! The cleanup leaks where a count is in doubt, and `docs/exceptions.md` says when that is. We take
+//! The cleanup leaks where a count is in doubt, and `docs/guarantees.md` says when that is. We take
 //! those causes away in turn and judge the module again. A leak that outlasts them all is a fault.
 
 use crate::campaign::Sample;
 use crate::generate;
 use crate::judge::{Step, Tally, Trial};
 use crate::llvm::Context;
-use refprune::{Options, Skip};
+use refprune::{Options, Skip, Stage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cause {
     /// Several calls return through one stack slot. If one result is then stored, an incref of
     /// another may be for that copy.
     SharedSlot,
-    /// LLVM's passes ran before the cleanup, and may give one reference two names.
+    /// LLVM's passes ran before the cleanup, and may give one reference two names. So may the `lcssa`
+    /// that a rewrite of loops runs, until its phis are folded, as Numba's next passes do.
     TwoNames,
     /// Pruning ran before the cleanup, and an incref that it moves to an error path has no witness.
     MovedIncref,
@@ -35,6 +36,9 @@ pub fn cause(context: &Context, sample: &Sample) -> Option<Cause> {
     let cleanup = sample.steps.iter().position(Step::prunes_module)?;
     let mut steps = sample.steps.clone();
     steps.extract_if(..cleanup, |step| matches!(step, Step::Optimise(_))).for_each(drop);
+    if matches!(steps[0], Step::PruneModule(Stage::Lowered)) {
+        steps.insert(1, Step::Optimise("function(instsimplify)".into()));
+    }
     if is_right(&text, sample.trial, &steps) {
         return Some(Cause::TwoNames);
     }
