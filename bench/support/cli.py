@@ -50,6 +50,15 @@ def add_list(
     )
 
 
+def add_seeds(parser: argparse.ArgumentParser, count: int, counted: str) -> None:
+    parser.add_argument("--seed", type=int, default=0, help="the first seed (0)")
+    parser.add_argument("--count", type=positive, default=count, help=f"{counted} ({count})")
+
+
+def seeds(options: argparse.Namespace) -> range:
+    return range(options.seed, options.seed + options.count)
+
+
 def progress(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 

@@ -123,17 +123,17 @@ def check(seeds, mode="flow"):
     return classes
 
 
-def main():
-    parser = cli.parser(__doc__)
-    parser.add_argument("--count", type=cli.positive, default=500, help="programs to run (500)")
-    parser.add_argument("--seed", type=int, default=0, help="the first seed (0)")
+def main(description, program, check):
+    """The command of a fuzzer that draws whole programs."""
+    parser = cli.parser(description)
+    cli.add_seeds(parser, 500, "programs to run")
     usual = os.environ.get("REFPRUNE_MODE", "").strip() or "flow"
     parser.add_argument(
         "--mode", type=cli.word, choices=MODES, default=usual, help="(REFPRUNE_MODE)"
     )
     parser.add_argument("--show", action="store_true", help="print the programs instead")
     options = parser.parse_args()
-    seeds = range(options.seed, options.seed + options.count)
+    seeds = cli.seeds(options)
     if options.show:
         print(*(f"# seed {seed}\n{program(seed)}" for seed in seeds), sep="\n")
     else:
@@ -141,4 +141,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, program, check)

@@ -172,11 +172,10 @@ def check(workers, name, dtype, seeds):
 
 def main():
     parser = cli.parser(__doc__)
-    parser.add_argument("--seed", type=int, default=0, help="the first seed (0)")
-    parser.add_argument("--count", type=cli.positive, default=5000, help="for each (5000)")
+    cli.add_seeds(parser, 5000, "for each operation")
     cli.add_list(parser, "--operations", OPERATIONS)
     options = parser.parse_args()
-    seeds, faults, rows = range(options.seed, options.seed + options.count), [], []
+    seeds, faults, rows = cli.seeds(options), [], []
     with start(Side("flow"), "fuzz_algebra") as ours, start(STOCK, "fuzz_algebra") as stock:
         for name in options.operations:
             for dtype in ("float32", "float64"):

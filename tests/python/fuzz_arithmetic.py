@@ -17,8 +17,8 @@ sys.path.append(str(Path(__file__).resolve().parents[2] / "bench"))
 
 import numpy as np
 
-from support import cli
-from support.sides import MODES, STOCK, Side
+from fuzz import main
+from support.sides import STOCK, Side
 from support.worker import Worker
 
 # `{x}` may overflow, and `<x>` is read by an operation for which its sign matters.
@@ -216,19 +216,5 @@ def check(seeds, mode="flow"):
     return classes
 
 
-def main():
-    parser = cli.parser(__doc__)
-    parser.add_argument("--count", type=cli.positive, default=500, help="programs to run (500)")
-    parser.add_argument("--seed", type=int, default=0, help="the first seed (0)")
-    parser.add_argument("--mode", type=cli.word, choices=MODES, default="flow", help="(flow)")
-    parser.add_argument("--show", action="store_true", help="print the programs instead")
-    options = parser.parse_args()
-    seeds = range(options.seed, options.seed + options.count)
-    if options.show:
-        print(*(f"# seed {seed}{program(seed)}" for seed in seeds), sep="\n")
-    else:
-        sys.exit(bool(check(seeds, options.mode)["count against the pruner"]))
-
-
 if __name__ == "__main__":
-    main()
+    main(__doc__, program, check)

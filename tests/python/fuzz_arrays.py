@@ -107,16 +107,13 @@ def check(workers, names, seeds, extra_signatures=0):
 
 def main():
     parser = cli.parser(__doc__)
-    parser.add_argument("--seed", type=int, default=0, help="the first seed (0)")
-    parser.add_argument(
-        "--count", type=cli.positive, default=1000, help="inputs for each signature (1000)"
-    )
+    cli.add_seeds(parser, 1000, "inputs for each signature")
     parser.add_argument(
         "--signatures", type=cli.positive, default=0, help="to draw for each kernel, beside its own"
     )
     cli.add_list(parser, "--kernels", KERNELS)
     options = parser.parse_args()
-    seeds = range(options.seed, options.seed + options.count)
+    seeds = cli.seeds(options)
     with start(Side("flow")) as ours, start(STOCK) as stock:
         faults, tally = check((ours, stock), options.kernels, seeds, options.signatures)
     print(*faults, ", ".join(f"{count} {what}" for what, count in tally.items()), sep="\n")

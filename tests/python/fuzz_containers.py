@@ -185,11 +185,10 @@ def check(workers, name, seeds):
 
 def main():
     parser = cli.parser(__doc__)
-    parser.add_argument("--seed", type=int, default=0, help="the first seed (0)")
-    parser.add_argument("--count", type=cli.positive, default=200, help="for each container (200)")
+    cli.add_seeds(parser, 200, "for each container")
     cli.add_list(parser, "--containers", CASES)
     options = parser.parse_args()
-    seeds, faults = range(options.seed, options.seed + options.count), 0
+    seeds, faults = cli.seeds(options), 0
     with start(Side("flow"), "fuzz_containers") as ours, start(STOCK, "fuzz_containers") as stock:
         for name in options.containers:
             differing, errors = check((ours, stock), name, seeds)
