@@ -7,7 +7,6 @@ mod edit;
 mod escape;
 pub mod model;
 mod placement;
-pub mod pool;
 mod read;
 mod recycle;
 pub mod recycler;

@@ -6,7 +6,7 @@
 //! ```text
 //!   loop: new = alloc(size)          loop: new = take(size, spare)
 //!         decref old           ⇒           retire(old, spare)
-//!   return                           discard(spare); return
+//!   return                           drain(spare); return
 //! ```
 //!
 //! Whether an array is dead is tested at run time. No other pass can read the result, so `Restore`
@@ -15,7 +15,6 @@
 use super::escape;
 use super::model::{Fate, Kind, Part, Size, Uses};
 use super::placement::{Origins, origin};
-use super::pool::Pool;
 use super::recycler::{LARGEST_SPARE, Recycler, redirect};
 use crate::llvm::{Builder, Call, Function, Instruction, Opcode, Traits};
 use crate::model::frequency::Frequencies;
@@ -108,8 +107,8 @@ impl Rewrite for Recycle {
     }
 
     fn growth(found: &Recycling) -> usize {
-        let drains = found.pooled.len().min(1) * (found.rivals.len() + found.exits.len());
-        found.allocations.len() * (2 + found.exits.len()) + 5 * drains
+        let pool = found.pooled.len().min(1) * (2 + found.exits.len() + 5 * found.rivals.len());
+        found.allocations.len() * (2 + found.exits.len()) + pool
     }
 
     fn edit(function: Function, found: Recycling) -> Changed {
@@ -121,49 +120,34 @@ impl Rewrite for Recycle {
             entry.store(null, slot);
             slot
         };
-        let pool = found
-            .pooled
-            .first()
-            .and_then(|_| Some((Pool::define(function.module(), recycler)?, new_slot())));
+        let pool = found.pooled.first().map(|_| new_slot());
 
-        // For each call, its spare and, if it uses the pool, its slack.
+        // For each call, its spare, its pool and its slack.
         let (mut spares, mut served) = (BTreeMap::new(), FxHashMap::default());
         for (call, spare) in found.allocations.into_iter().chain(found.decrefs) {
-            served.insert(call, (*spares.entry(spare).or_insert_with(new_slot), None));
+            served.insert(call, (*spares.entry(spare).or_insert_with(new_slot), null, 0));
         }
-        for (call, slack) in found.pooled.into_iter().filter(|_| pool.is_some()) {
-            served.entry(call).or_insert((null, None)).1 = Some(slack);
+        for (call, slack) in found.pooled {
+            let spare = served.get(&call).map_or(null, |it| it.0);
+            served.insert(call, (spare, pool.expect("a call is pooled"), slack));
         }
         for call in Vec::from_iter(function.calls().filter(|it| !it.traits().any(Traits::BUNDLES)))
         {
-            let Some(&(spare, slack)) = served.get(&call) else { continue };
-            let allocates = match call.direct_callee() {
-                Some(callee) if callee == recycler.allocator => true,
-                Some(callee) if callee == recycler.decref => false,
+            let Some(&(spare, pool, slack)) = served.get(&call) else { continue };
+            let callee = match call.direct_callee() {
+                Some(callee) if callee == recycler.allocator => recycler.take,
+                Some(callee) if callee == recycler.decref => recycler.retire,
                 _ => continue,
             };
-            let (callee, more) = match (pool.zip(slack), allocates) {
-                (Some(((pool, slot), slack)), true) => {
-                    (pool.lease, vec![slot, call.operand(0).type_of().constant(slack)])
-                }
-                (Some(((pool, slot), _)), false) => (pool.give_back, vec![slot]),
-                (None, true) => (recycler.take, vec![]),
-                (None, false) => (recycler.retire, vec![]),
-            };
-            redirect(call, callee, call.arguments().chain([spare]).chain(more).collect());
+            let more = [spare, pool, Builder::before(*call).word(slack)];
+            redirect(call, callee, call.arguments().chain(more));
         }
-        // A caller's module gets only the functions that are called, and `Restore` needs them all.
-        if spares.is_empty() && pool.is_some() {
-            spares.insert(0, new_slot());
+        for exit in found.exits {
+            let code = Builder::before(exit.end());
+            spares.values().chain(&pool).for_each(|&chain| recycler.empty(&code, chain));
         }
-        let ends = Vec::from_iter(found.exits.into_iter().map(|it| it.end()));
-        for &end in &ends {
-            spares
-                .values()
-                .for_each(|&slot| _ = Builder::before(end).call(recycler.discard, &[slot]));
-        }
-        let Some((pool, slot)) = pool else { return Changed::Instructions };
-        found.rivals.into_iter().chain(ends).for_each(|position| pool.drain_before(position, slot));
+        let Some(pool) = pool else { return Changed::Instructions };
+        found.rivals.into_iter().for_each(|position| recycler.empty_before(position, pool));
         Changed::Blocks
     }
 }
@@ -181,16 +165,13 @@ impl Rewrite for Restore {
         Reason::NothingToDo.unless(calls_ours && !own(function)).and(Ok(recycler))
     }
 
-    /// The spares' slots stay, and nothing reads them.
+    /// The chains' slots stay, and hold null.
     fn edit(function: Function, recycler: Recycler) -> Changed {
-        Pool::of(function.module()).inspect(|pool| pool.remove_from(function));
         for (call, callee) in Vec::from_iter(recycler.calls_in(function)) {
             let plain = if callee == recycler.take { recycler.allocator } else { recycler.decref };
-            match callee == recycler.discard {
+            match callee == recycler.drain {
                 true => call.erase(),
-                false => {
-                    redirect(call, plain, call.arguments().take(plain.parameters().len()).collect())
-                }
+                false => redirect(call, plain, call.arguments()),
             }
         }
         Changed::Instructions

@@ -13,7 +13,6 @@ use super::tally;
 use super::threads::{self, Thread};
 use crate::explain::remarks::{maker, sites};
 use crate::explain::{Kind, Why, lines, names, words};
-use crate::frames::pool::Pool;
 use crate::frames::recycler::Recycler;
 use crate::llvm::{self, Builder, Call, Instruction, Module, Numbered, Opcode, Traits, Value};
 use crate::model::names::with_suffix;
@@ -42,26 +41,25 @@ struct Departure {
 pub fn insert(module: Module) {
     let mut reasons = tally::take_reasons();
     let mut exported = EXPORTED.lock().unwrap_or_else(PoisonError::into_inner);
-    let (recycler, pool) = (Recycler::of(module), Pool::of(module));
+    let recycler = Recycler::of(module);
     // Those that the last passes have put between a site and the runtime.
     let has_no_account = |it: &llvm::Function| {
         let symbol = String::from_utf8_lossy(it.name());
         symbol.starts_with("refprune.") && !reasons.contains_key(&*symbol) && !sites(*it).is_empty()
     };
-    let recycling = recycler.map(Recycler::functions).into_iter().chain(pool.map(Pool::functions));
-    let recycling = Vec::from_iter(recycling.flatten());
-    let is_ours = |it: &llvm::Function| recycling.contains(it) || has_no_account(it);
+    let recycles = |it: &llvm::Function| recycler.is_some_and(|all| all.functions().contains(it));
+    let is_ours = |it: &llvm::Function| recycles(it) || has_no_account(it);
     let ours = Vec::from_iter(module.definitions().filter(is_ours));
     let calls_ours = |call: &Call| call.direct_callee().is_some_and(|it| ours.contains(&it));
     let nested = Vec::from_iter(ours.iter().flat_map(|it| it.calls()).filter(calls_ours));
     nested.into_iter().for_each(|call| _ = call.inline());
-    let last = [recycler.map(|it| it.discard), pool.map(|it| it.drain)];
+    let drain = recycler.map(|it| it.drain);
     let (mut numbered, mut edits) = (Vec::new(), Vec::new());
     for function in module.definitions().filter(|it| is_counted(*it) && !ours.contains(it)) {
         let symbol = String::from_utf8_lossy(function.name());
         let whys = reasons.remove(&*symbol).unwrap_or_default();
         let whys =
-            if ours.is_empty() { whys } else { inline_recycler(function, &ours, last, whys) };
+            if ours.is_empty() { whys } else { inline_recycler(function, &ours, drain, whys) };
         edits.push((function, find_spots(function, whys, &mut numbered)));
         // A call binds to the first body that was loaded under its callee's name. Counted copies
         // get names of their own, so that they bind among themselves as plain ones do.
@@ -86,12 +84,12 @@ fn is_counted(function: llvm::Function) -> bool {
 }
 
 /// Brings the recycler's own allocations and decrefs into view. `whys` is for the sites as they were
-/// before recycling, and the result for those that the function has now. Only the `last` of
-/// `ours` stand for no earlier site.
+/// before recycling, and the result for those that the function has now. Of `ours`, only
+/// `drain` stands for no earlier site.
 fn inline_recycler(
     function: llvm::Function,
     ours: &[llvm::Function],
-    last: [Option<llvm::Function>; 2],
+    drain: Option<llvm::Function>,
     whys: Vec<Why>,
 ) -> Vec<Why> {
     let plain: FxHashSet<Call> = sites(function).into_iter().map(|site| site.0).collect();
@@ -100,7 +98,7 @@ fn inline_recycler(
     for call in function.calls().collect::<Vec<_>>() {
         match call.direct_callee().filter(|it| ours.contains(it)) {
             Some(callee) => {
-                let why = if last.contains(&Some(callee)) { words::last_spare() } else { next() };
+                let why = if drain == Some(callee) { words::last_spare() } else { next() };
                 now.extend(std::iter::repeat_n(why, sites(callee).len()));
                 call.inline();
             }

@@ -30,6 +30,8 @@ pub struct MemInfo {
     data: Range<usize>,
     pub count: u32,
     destructor: bool,
+    /// The destructor's argument, by which the recycler chains dead arrays.
+    link: u64,
     pub freed: Option<FreedBy>,
 }
 
@@ -73,7 +75,7 @@ impl Heap {
         let meminfo = Region::Objects.address(self.objects.len());
         let header = self.header(meminfo);
         let data = header.clone();
-        self.objects.push(MemInfo { header, data, count: 1, destructor, freed: None });
+        self.objects.push(MemInfo { header, data, count: 1, destructor, link: 0, freed: None });
         meminfo
     }
 
@@ -86,7 +88,14 @@ impl Heap {
         let header = self.header(meminfo);
         let data = header.end..header.end + size as usize;
         self.bytes.resize(data.end, 0);
-        self.arrays.push(MemInfo { header, data, count: 1, destructor: false, freed: None });
+        self.arrays.push(MemInfo {
+            header,
+            data,
+            count: 1,
+            destructor: false,
+            link: 0,
+            freed: None,
+        });
         meminfo
     }
 
@@ -174,10 +183,23 @@ impl Heap {
             return self.load(address, 8);
         }
         let data = self.load(address - offset + 24, 8)?;
-        let MemInfo { count, data: ref area, .. } = *self.counted(address - offset)?;
+        let MemInfo { count, link, data: ref area, .. } = *self.counted(address - offset)?;
         let destructor = if Region::of(address) == Some(Region::Arrays) { 0 } else { GLOBAL };
-        let header = [count.into(), destructor, 0, data, area.len() as u64, 0];
+        let header = [count.into(), destructor, link, data, area.len() as u64, 0];
         header.get(offset as usize / 8).copied().ok_or(Stop::Undefined)
+    }
+
+    /// The recycler may write only to its chains, and to the link of a live array.
+    pub fn store_as_nrt(&mut self, address: u64, value: u64) -> Result<(), Stop> {
+        match (Region::of(address), address::offset(address)) {
+            (Some(Region::Stack), _) => self.store(address, 8, value),
+            (Some(Region::Arrays), 16) => {
+                self.load_as_nrt(address)?;
+                self.counted(address - 16)?.link = value;
+                Ok(())
+            }
+            _ => Err(Stop::Undefined),
+        }
     }
 
     pub fn store_word(&mut self, address: u64, size: usize, word: Word) -> Result<(), Stop> {

@@ -336,13 +336,15 @@ impl Machine {
                 Op::EndTailCall => self.heap.stack.in_tail_call &= !(1 << depth),
                 Op::Load { to, at, offset, bits } => {
                     let address = r[at as usize].defined()?.wrapping_add(offset);
-                    r[to as usize] = match function.name.as_str() {
-                        "refprune.take" | "refprune.retire" => {
-                            self.heap.load_as_nrt(address)?.into()
-                        }
-                        _ => self.heap.load_word(address, bits.div_ceil(8) as usize)?,
+                    r[to as usize] = match is_recycler(function) {
+                        true => self.heap.load_as_nrt(address)?.into(),
+                        false => self.heap.load_word(address, bits.div_ceil(8) as usize)?,
                     };
                     r[to as usize].bits &= mask(bits);
+                }
+                Op::Store { value, at, offset, .. } if is_recycler(function) => {
+                    let address = r[at as usize].defined()?.wrapping_add(offset);
+                    self.heap.store_as_nrt(address, r[value as usize].defined()?)?;
                 }
                 Op::Store { value, at, offset, bits } => {
                     let address = r[at as usize].defined()?.wrapping_add(offset);
@@ -446,4 +448,8 @@ impl std::fmt::Display for Run {
             ),
         }
     }
+}
+
+fn is_recycler(function: &Function) -> bool {
+    matches!(function.name.as_str(), "refprune.take" | "refprune.retire" | "refprune.drain")
 }
