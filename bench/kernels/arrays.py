@@ -55,14 +55,23 @@ def picked(a, mask):
     return np.nonzero(mask)[0]
 
 
-# A processor predicts the last three, so that stock's branch costs little there.
+# A processor predicts the last five, so that stock's branch costs little there.
 MASKS = {
     "random": lambda: floats(16000, seed=1) < 0.5,
     "short": lambda: floats(70, seed=1) < 0.5,
     "strided": lambda: (floats(32000, seed=1) < 0.5)[::2],
     "full": lambda: np.ones(16000, bool),
+    "one_of_two": lambda: np.arange(16000) % 2 > 0,
+    "seven_of_ten": lambda: np.arange(16000) % 10 < 7,
     "two_of_three": lambda: np.arange(16000) % 3 > 0,
     "three_of_four": lambda: np.arange(16000) % 4 > 0,
 }
 for pattern, mask in MASKS.items():
     add(f"arrays.picked.{pattern}", picked, lambda make=mask: (floats(len(make())), make()), False)
+
+
+def columns(a, mask):
+    return a[:, mask]
+
+
+add("arrays.columns", columns, lambda: (floats(5000, 3), np.array([True, False, True])), False)

@@ -7,7 +7,7 @@ import numpy as np
 from fuzz_array_kernels import Shapes
 
 # Around the widths of vectors, and of unrolled vector loops.
-LENGTHS = (0, 1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 16, 17, 31, 33, 64, 67, 130, 259)
+LENGTHS = (0, 1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 16, 17, 31, 33, 64, 67, 130, 259, 321)
 MOST_ITEMS = 5000
 # Such a temporary is too large for the stack, and gets pages of its own.
 LARGE_ITEMS = (20_000, 70_000, 300_000)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from numba import njit
 
-LENGTHS = (0, 1, 63, 64, 65, 128, 129, 320, 1000)
-DENSITIES = (0, 0.02, 0.5, 0.72, 1)
+LENGTHS = (0, 1, 65, 255, 256, 257, 319, 320, 1000)
+DENSITIES = (0, 0.02, 0.5, 0.6, 1)
 
 
 def select(mask, a):

@@ -44,5 +44,6 @@ impl Counting {
         from.add_incoming(ahead, code.add(**from, code.word(LANES)));
         code.jump(round).forbid(Growth::Both);
         jump.erase();
+        scan.latch.terminator().forbid(Growth::Both);
     }
 }

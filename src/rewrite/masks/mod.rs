@@ -5,17 +5,20 @@ mod counting;
 mod picking;
 mod scan;
 
-use crate::llvm::{Block, Function, Loops};
+use crate::llvm::{Block, Builder, Function, Loop, Loops, Predicate};
 use crate::model::{Changed, Reason};
 use crate::numba::calls::has_convention;
 use crate::pass::{Limits, Rewrite};
 use crate::read::Reading;
 use counting::Counting;
 use picking::Picking;
+use rustc_hash::FxHashSet;
 use scan::{MOST_BLOCKS, Scan};
 
 /// About how many instructions a loop gains.
-const GROWTH: usize = 100;
+const GROWTH: usize = 130;
+/// A loop of fewer turns runs as it was, since getting ready would cost more than it saves.
+const FEWEST_TURNS: u64 = 256;
 
 pub struct Masks;
 
@@ -42,11 +45,15 @@ impl Rewrite for Masks {
     }
 
     fn edit(function: Function, _: usize) -> Changed {
-        function.optimise("loop-simplify,lcssa");
-        let loops = Loops::new(function);
-        let found =
-            function.blocks().filter_map(|it| loop_at(&loops, it).zip(loops.at(it, MOST_BLOCKS)));
-        for ((scan, kind), turns) in Vec::from_iter(found) {
+        let mut headers = FxHashSet::default();
+        for (scan, _, turns) in loops_in(function, |_| true) {
+            let code = Builder::before(turns.entry);
+            let count = code.sub(scan.end(), scan.start());
+            let is_short = code.compare(Predicate::LLVMIntULT, count, code.word(FEWEST_TURNS));
+            turns.add_version(code.freeze(is_short), &[]);
+            headers.insert(scan.header());
+        }
+        for (scan, kind, turns) in loops_in(function, |it| headers.contains(it)) {
             match kind {
                 Kind::Counting(it) => it.rewrite(&scan, &turns),
                 Kind::Picking(it) => it.rewrite(&scan, &turns),
@@ -54,6 +61,17 @@ impl Rewrite for Masks {
         }
         Changed::Blocks
     }
+}
+
+/// Puts the loops in the form that the rewrites need, and finds those with a `wanted` header.
+fn loops_in(function: Function, wanted: impl Fn(&Block) -> bool) -> Vec<(Scan, Kind, Loop)> {
+    function.optimise("loop-simplify,lcssa");
+    let loops = Loops::new(function);
+    let at = |header| {
+        let (scan, kind) = loop_at(&loops, header)?;
+        Some((scan, kind, loops.at(header, MOST_BLOCKS)?))
+    };
+    function.blocks().filter(wanted).filter_map(at).collect()
 }
 
 fn loop_at(loops: &Loops, header: Block) -> Option<(Scan, Kind)> {

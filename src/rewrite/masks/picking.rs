@@ -5,18 +5,18 @@
 //!   for i in 0..n:                    until i == n:
 //!       if mask[i]:            ⇒          bits = mask[i : i + 64]
 //!           out[k++] = a[i]               if enough are unset: for i in bits: out[k++] = a[i]
-//!                                         else: the loop as it was, for up to 256 turns
+//!                                         else: the loop as it was, for a stretch
 //! ```
 //!
-//! That is one *round*. It looks ahead only if none of its stores can change those 64 items.
+//! That is one *round*. It looks ahead only if none of its stores can change those 64 items. The
+//! *stretch* doubles with each such round in a row, so that looking in vain costs next to nothing.
 
 use super::scan::{LANES, Scan, Test, Walk, carry_over, fork};
 use crate::llvm::Predicate::*;
 use crate::llvm::{Block, Builder, Instruction, Loop, Opcode, Phi, Value};
 
 /// If more items pass, the plain loop is faster wherever its branch can be predicted.
-const MOST_PASSING: u64 = 46;
-const PLAIN_TURNS: u64 = 256;
+const MOST_PASSING: u64 = 36;
 
 pub struct Picking {
     test: Test,
@@ -65,9 +65,11 @@ impl Picking {
             carry_over(phi, [before, round, choice]).add_incoming(exit, **last);
         }
         let code = Builder::before(round.terminator());
+        let stretch = Builder::at_top(round).phi(from.type_of());
+        stretch.add_incoming(before, code.word(LANES));
         let left = code.sub(end, **from);
-        let plain_end =
-            code.add(**from, code.intrinsic(c"llvm.umin", &[left, code.word(PLAIN_TURNS)]));
+        let plain_turns = code.intrinsic(c"llvm.umin", &[left, **stretch]);
+        let plain_end = code.add(**from, plain_turns);
         fork(round, code.compare(LLVMIntUGE, left, code.word(LANES)), [near, choice]);
         let (first, may_look) = self.look_ahead(choice, near.terminator());
         fork(near, may_look, [ahead, choice]);
@@ -80,6 +82,8 @@ impl Picking {
         let code = Builder::before(turns.entry);
         let count = code.intrinsic(c"llvm.ctpop", &[**bits]);
         let is_plain = code.compare(LLVMIntUGT, count, code.word(MOST_PASSING));
+        let next_stretch =
+            code.select(is_plain, code.add(plain_turns, plain_turns), code.word(LANES));
         let next = code.select(is_plain, plain_end, code.add(**from, code.word(LANES)));
 
         // The copy is the plain loop.
@@ -89,6 +93,7 @@ impl Picking {
 
         let rest = exit.start().split_before();
         from.add_incoming(exit, next);
+        stretch.add_incoming(exit, next_stretch);
         fork(exit, Builder::before(exit.terminator()).compare(LLVMIntEQ, next, end), [rest, round]);
     }
 

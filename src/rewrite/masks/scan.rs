@@ -71,6 +71,10 @@ impl Scan {
         self.header().phis().filter(|&it| it != self.counter).collect()
     }
 
+    pub fn start(&self) -> Value {
+        first_of(self.counter).expect("it counts")
+    }
+
     pub fn end(&self) -> Value {
         self.is_last.operand(self.end_at())
     }
