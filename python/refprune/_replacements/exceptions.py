@@ -14,6 +14,7 @@ from numba.core.ir import Var
 from numba.core.lowering import Lower
 from numba.core.pythonapi import PythonAPI
 
+from . import callees
 from .exposure import exposed_variables, holds_records, leading_to
 from .patching import wrap
 
@@ -24,6 +25,8 @@ _DESTRUCTOR = ir.FunctionType(ir.VoidType(), [_POINTER, cgutils.intp_t, _POINTER
 
 
 def install() -> None:
+    callees.watch()
+
     @wrap(Lower)
     def return_dynamic_exception(original: Any, lower: Any, *exception: Any) -> None:
         """The exception has increfed the variables that it names, and nothing deletes them."""

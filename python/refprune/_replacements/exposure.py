@@ -5,10 +5,11 @@ Where stock leaks that array, such a use is right by luck, so the leak must stay
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from typing import Any
 
 from numba.core import ir, types
+
+from .callees import function_exposes, line_exposes
 
 _POINTERS = (types.ArrayCTypes, types.CPointer, types.NestedArray, types.NumpyNdIterType)
 
@@ -26,30 +27,24 @@ def is_chain(of: Any) -> bool:
     return "DeferredType#" in of.name
 
 
-def makes_pointers(typemap: Mapping[str, Any] | None) -> bool:
-    """Whether a function or one that it calls does. A function from the cache has no types."""
-    pending, seen = list((typemap or {}).values()), set()
-    while pending:
-        of = pending.pop()
-        if isinstance(of, _POINTERS):
-            return True
-        if isinstance(of, types.Dispatcher) and of not in seen:
-            seen.add(of)
-            with suppress(ReferenceError):
-                for result in getattr(of.dispatcher, "overloads", {}).values():
-                    pending += (result.fndesc.typemap or {}).values()
-    return False
+def makes_pointers(function: Any) -> bool:
+    """Whether the function that is being lowered does, or one that it calls."""
+    if any(map(_is_pointer_or_maker, (function.typemap or {}).values())):
+        return True
+    return any(line_exposes(call.loc) for call in function.calltypes or ())
 
 
 def exposed_variables(blocks: Iterable[Any], typemap: Mapping[str, Any]) -> set[str]:
     """The variables that some chain of the blocks' statements connects with uncounted memory."""
+    statements = list(_statements(blocks))
     pending = [name for name, of in typemap.items() if _exposes(of)]
+    for statement in statements:
+        if line_exposes(statement.loc):
+            pending += _pointing(statement, typemap)
     exposed = set(pending)
     links: dict[str, list[list[str]]] = {}
-    for statement in _statements(blocks) if pending else ():
-        if _is_array_arithmetic(statement, typemap):
-            continue
-        names = [it.name for it in statement.list_vars() if _may_point(typemap.get(it.name))]
+    for statement in statements if pending else ():
+        names = _pointing(statement, typemap)
         for name in names:
             links.setdefault(name, []).append(names)
     while pending:
@@ -78,6 +73,13 @@ def _statements(blocks: Iterable[Any]) -> Iterator[Any]:
         yield from (it for it in block.body if not isinstance(it, ir.Del))
 
 
+def _pointing(statement: Any, typemap: Mapping[str, Any]) -> list[str]:
+    """Those of its variables that it may make point to the same memory."""
+    if _is_array_arithmetic(statement, typemap):
+        return []
+    return [it.name for it in statement.list_vars() if _may_point(typemap.get(it.name))]
+
+
 def _is_array_arithmetic(statement: Any, typemap: Mapping[str, Any]) -> bool:
     """Its result is a new array."""
     return (
@@ -92,7 +94,11 @@ def _exposes(of: Any) -> bool:
         return any(map(_exposes, of))
     if isinstance(of, types.Optional):
         return _exposes(of.type)
-    return isinstance(of, types.Record) or is_chain(of) or makes_pointers({"": of})
+    return isinstance(of, types.Record) or is_chain(of) or _is_pointer_or_maker(of)
+
+
+def _is_pointer_or_maker(of: Any) -> bool:
+    return isinstance(of, _POINTERS) or (isinstance(of, types.Dispatcher) and function_exposes(of))
 
 
 def _may_point(of: Any) -> bool:

@@ -16,13 +16,15 @@ from numba.core.lowering import Lower
 from numba.core.pythonapi import PythonAPI
 from numba.cpython import iterators  # noqa: F401 (it registers what we wrap)
 
-from . import frames, steps
+from . import callees, frames, steps
 from .frames import Transfer, transfer_in, transferring
 from .holder import Holder, holder_of
 from .patching import wrap, wrap_lowering
 
 
 def install() -> None:
+    callees.watch()
+
     _install_in_functions()
     _install_in_copies()
     _install_in_steps()

@@ -11,11 +11,14 @@ from numba.core import cgutils, types
 from numba.cpython import slicing
 from numba.cpython.listobj import ListInstance
 
+from . import callees
 from .exposure import holds_records, is_chain, makes_pointers
 from .patching import Function, wrap_lowering
 
 
 def install() -> None:
+    callees.watch()
+
     for mend, operation, *others in (
         (_remove, "list.pop", types.Integer),
         (_remove, operator.delitem, types.SliceType),
@@ -54,7 +57,7 @@ class _List:
     def release(self, start: Any, stop: Any) -> None:
         """Unless something may point into the items, and so need stock's leak."""
         of, function = self.items.dtype, self.context.fndesc
-        if not (holds_records(of) or is_chain(of) or makes_pointers(function and function.typemap)):
+        if not (holds_records(of) or is_chain(of) or (function and makes_pointers(function))):
             self.each(start, stop, self.items.clear_value)
 
 

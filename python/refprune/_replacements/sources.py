@@ -3,6 +3,7 @@
 import hashlib
 from pathlib import Path
 
+_TYPING = ["core/typeinfer.py", "core/types/functions.py"]
 # src/options.rs has these names too, for REFPRUNE_SKIP.
 WRITTEN_FOR = {
     "generators": [
@@ -15,11 +16,12 @@ WRITTEN_FOR = {
         "core/pythonapi.py",
         "core/datamodel/models.py",
         "cpython/iterators.py",
+        *_TYPING,
     ],
     "zip": ["cpython/iterators.py"],
-    "exceptions": ["core/callconv.py", "core/lowering.py", "core/pythonapi.py"],
+    "exceptions": ["core/callconv.py", "core/lowering.py", "core/pythonapi.py", *_TYPING],
     "handlers": ["core/callconv.py", "core/lowering.py"],
-    "lists": ["cpython/listobj.py"],
+    "lists": ["cpython/listobj.py", *_TYPING],
     "reductions": ["parfors/parfor_lowering.py", "core/lowering.py"],
 }
 KEYING = ["core/caching.py"]
@@ -36,6 +38,8 @@ _VERSIONS = {
     "core/lowering.py": "bbf4b67c29 3a8917da6d",
     "core/postproc.py": "d83593cf83",
     "core/pythonapi.py": "cbc053103e e782542b58 3352a9054c e8dc798373 62e3d815e9",
+    "core/typeinfer.py": "d2cee866d5",
+    "core/types/functions.py": "1771d7e383 1d4794478b ee70a2f9d9",
     "cpython/iterators.py": "8d559fcb3a 59ec6c49c2",
     "cpython/listobj.py": "7df3d141c9 3eaf211d0a 34f0336f3f",
     "parfors/parfor_lowering.py": "d119859b19",
