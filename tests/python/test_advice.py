@@ -25,8 +25,8 @@ ROW, GRID = np.arange(100.0), np.ones((300, 300))
 def sums(x):
     total = 0.0
     for turn in range(TURNS):
-        y = x[turn % 2 :] + 1.0
-        total += y[-1]
+        y = x[: 100 + turn] + 1.0
+        total += y[turn // 2]
     return total
 
 
@@ -34,8 +34,8 @@ def sums(x):
 def sums_in_place(x):
     total, y = 0.0, np.empty(len(x))
     for turn in range(TURNS):
-        np.add(x[turn % 2 :], 1.0, y[turn % 2 :])
-        total += y[-1]
+        np.add(x[: 100 + turn], 1.0, y[: 100 + turn])
+        total += y[turn // 2]
     return total
 
 
@@ -181,7 +181,7 @@ def arrays(n):
 
 # For each: the program, the same with the advice followed, and their argument.
 COUNTED = {
-    "REUSE": (sums, sums_in_place, ROW),
+    "REUSE": (sums, sums_in_place, np.arange(100.0 + TURNS)),
     "USE_ROWS": (collects, collects_in_rows, ROW),
     "REFILL": (lists, refills_a_list, ROW),
     "USE_BYTES": (finds, finds_by_position, "abcdefg" * 99),
