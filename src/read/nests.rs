@@ -92,15 +92,18 @@ pub fn first_of(counter: Phi) -> Option<Value> {
 
 /// Has `add` make the fast versions, and keeps LLVM from code that would never run, or not pay.
 pub fn add_versions(nest: &Loop, inner: Block, strides: &[Stride], add: impl FnOnce()) {
-    let latches =
-        Vec::from_iter(inner.predecessors().filter(|it| nest.has(*it) && is_latch(*it, inner)));
-    let forbid = |growth| latches.iter().for_each(|it| it.terminator().forbid(growth));
     // A fast version's scalar loop serves only the last few items.
-    forbid(Growth::Unrolling);
+    forbid(nest, inner, Growth::Unrolling);
     add();
     // LLVM would vectorise for a stride of one byte.
     let is_futile = strides.iter().any(|it| it.item.as_integer() != Some(1));
-    forbid(if is_futile { Growth::Vectorising } else { Growth::Nothing });
+    forbid(nest, inner, if is_futile { Growth::Vectorising } else { Growth::Nothing });
+}
+
+/// Holds for the loop at `inner`, and for the versions that are made of it from now on.
+pub fn forbid(nest: &Loop, inner: Block, growth: Growth) {
+    let latches = inner.predecessors().filter(|it| nest.has(*it) && is_latch(*it, inner));
+    latches.for_each(|it| it.terminator().forbid(growth));
 }
 
 /// It does not start the loop's counter.

@@ -10,7 +10,8 @@
 //! ```
 
 use crate::llvm::{
-    Block, Builder, Call, Function, Instruction, Loop, Loops, Opcode, Predicate, Traits, Value,
+    Block, Builder, Call, Function, Growth, Instruction, Loop, Loops, Opcode, Predicate, Traits,
+    Value,
 };
 use crate::model::{Changed, Reason};
 use crate::numba::allocators::SCRATCH;
@@ -23,7 +24,8 @@ use std::iter::successors;
 /// An address that takes more steps to compute is not compared.
 const MOST_STEPS: usize = 128;
 
-/// A shorter row is not worth the tests that a vectorised loop starts with.
+/// A shorter row is not worth the tests that a vectorised or unrolled loop starts with. Where there
+/// are many such rows, they get a version with neither.
 const SHORTEST_ROW: u64 = 8;
 
 pub struct Slices;
@@ -278,11 +280,15 @@ impl Assignment {
         let dense = strides.iter().map(|it| [it.stride, it.item]);
         let is_long =
             code.compare(Predicate::LLVMIntUGE, inner.count(&code), code.word(SHORTEST_ROW));
-        let pays = code.and(is_long, inner.is_full(&code));
-        let tests = [[self.overlaps, code.truth(false)], [pays, code.truth(true)]];
+        let (is_full, [no, yes]) = (inner.is_full(&code), [false, true].map(|it| code.truth(it)));
+        let tests = |long| [[self.overlaps, no], [is_full, yes], [is_long, long]];
         let header = inner.counters[0].0.as_instruction().expect("it is a phi").block();
+        if self.axes.len() > 1 {
+            nests::forbid(&self.nest, header, Growth::Both);
+            nests::add_version(&self.nest, tests(no).into(), clamps.clone());
+        }
         nests::add_versions(&self.nest, header, &strides, || {
-            nests::add_version(&self.nest, dense.chain(tests).collect(), clamps)
+            nests::add_version(&self.nest, dense.chain(tests(yes)).collect(), clamps)
         });
     }
 }

@@ -77,6 +77,6 @@ fn loops_in(function: Function, wanted: impl Fn(&Block) -> bool) -> Vec<(Scan, K
 fn loop_at(loops: &Loops, header: Block) -> Option<(Scan, Kind)> {
     let scan = Scan::find(loops, header)?;
     let kind = Counting::find(&scan).map(Kind::Counting);
-    let kind = kind.or_else(|| Picking::find(&scan).map(Kind::Picking))?;
+    let kind = kind.or_else(|| Picking::find(&scan, loops).map(Kind::Picking))?;
     Some((scan, kind))
 }

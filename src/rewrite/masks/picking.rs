@@ -13,7 +13,7 @@
 
 use super::scan::{LANES, Scan, Test, Walk, carry_over, fork};
 use crate::llvm::Predicate::*;
-use crate::llvm::{Block, Builder, Instruction, Loop, Opcode, Phi, Value};
+use crate::llvm::{Block, Builder, Instruction, Loop, Loops, Opcode, Phi, Value};
 
 /// If more items pass, the plain loop is faster wherever its branch can be predicted.
 const MOST_PASSING: u64 = 36;
@@ -28,7 +28,7 @@ pub struct Picking {
 }
 
 impl Picking {
-    pub fn find(scan: &Scan) -> Option<Picking> {
+    pub fn find(scan: &Scan, loops: &Loops) -> Option<Picking> {
         let (header, latch, positions) = (scan.header(), scan.latch, scan.carried());
         let test = scan.test(header.terminator().of_kind(Opcode::Br)?.operand(0))?;
         let [a, b] = Vec::from_iter(header.successors())[..] else { return None };
@@ -46,6 +46,8 @@ impl Picking {
             is_phi(user) || (user.opcode() == Opcode::Add && user.users().all(is_phi))
         };
         let picks = (header != latch && (a == latch) != (b == latch))
+            // The processor learns a mask that comes again.
+            && !scan.rereads(&test.items, loops)
             && positions.iter().all(|&it| counts_picks(it, scan))
             && positions.iter().any(|it| !it.users().all(only_sums))
             && scan.instructions().filter(is_used_after).all(|it| is_position(*it));

@@ -1,7 +1,7 @@
 //! A small loop that goes through a range and tests one item of an array on each turn.
 
 use crate::llvm::Opcode::*;
-use crate::llvm::{Block, Builder, Instruction, Loops, Phi, Predicate, Value};
+use crate::llvm::{Block, Builder, Instruction, Loops, Phi, Predicate, Traits, Value};
 use crate::read::nests::{access, first_of};
 use std::iter::successors;
 
@@ -85,6 +85,19 @@ impl Scan {
 
     fn end_at(&self) -> u32 {
         self.has(self.is_last.operand(0)).into()
+    }
+
+    /// Whether a small loop around this one has it read the same items again, as in `a[:, mask]`.
+    pub fn rereads(&self, items: &Walk, loops: &Loops) -> bool {
+        let outer = loops.around(self.header()).nth(1).and_then(|it| loops.blocks_at(it));
+        outer.filter(|it| it.len() <= 2 * MOST_BLOCKS).is_some_and(|outer| {
+            let inputs =
+                items.steps.iter().flat_map(|it| it.operands()).filter(|&it| !self.has(it));
+            let mut calls =
+                outer.iter().flat_map(|it| it.instructions()).filter_map(|it| it.as_call());
+            !inputs.chain([self.start()]).any(|it| is_in(outer, it))
+                && calls.all(|it| it.traits().any(Traits::NO_MEMORY))
+        })
     }
 
     /// How `last` comes from one source, through instructions of a kind. The source comes first.
