@@ -50,6 +50,15 @@ for layout, arguments in SHAPES.items():
     add(f"arrays.into.{layout}", into, lambda make=arguments: (*make(), make()[0]), False)
 
 
+def filled(a, b):
+    a[:, :] = b
+    return a
+
+
+add("arrays.filled.four", filled, lambda: (floats(4000, 4), floats(4, seed=1)), False)
+add("arrays.filled.complex", filled, lambda: (floats(2000, 8) + 0j, floats(2000, 8) * 1j), False)
+
+
 def picked(a, mask):
     a[mask] = a[mask]
     return np.nonzero(mask)[0]

@@ -208,6 +208,11 @@ pub fn is_made_by_numba(name: &[u8]) -> bool {
     Symbol::parse(name).is_some()
 }
 
+/// The wrapper that runs the kernel of a `prange` or a `guvectorize`.
+pub fn is_gufunc_loop(name: &[u8]) -> bool {
+    name.starts_with(b"__gufunc__.")
+}
+
 pub fn is_python_api(name: &[u8]) -> bool {
     name.starts_with(b"Py") || name.starts_with(b"_Py")
 }

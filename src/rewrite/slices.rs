@@ -10,8 +10,8 @@
 //! ```
 
 use crate::llvm::{
-    Block, Builder, Call, Function, Growth, Instruction, Loop, Loops, Opcode, Predicate, Traits,
-    Value,
+    Block, Builder, Call, Function, Growth, Instruction, Loop, Loops, Opcode, Predicate, Shape,
+    Traits, Value,
 };
 use crate::model::{Changed, Reason};
 use crate::numba::allocators::SCRATCH;
@@ -24,9 +24,10 @@ use std::iter::successors;
 /// An address that takes more steps to compute is not compared.
 const MOST_STEPS: usize = 128;
 
-/// A shorter row is not worth the tests that a vectorised or unrolled loop starts with. Where there
-/// are many such rows, they get a version with neither.
+/// A shorter row is not worth the tests that a vectorised loop starts with.
 const SHORTEST_ROW: u64 = 8;
+/// How many items a turn copies once LLVM has unrolled it. Shorter rows get a plain version.
+const UNROLLED_ITEMS: u64 = 4;
 
 pub struct Slices;
 
@@ -236,7 +237,7 @@ impl Assignment {
     }
 
     fn rewrite(self) {
-        let Some(copy) = &self.copy else { return self.add_version() };
+        let Some(copy) = &self.copy else { return self.add_versions() };
         let code = Builder::before(self.fork);
         // Two linear addresses are equal everywhere if they are at the start, and one step along each axis.
         let points = (0..=self.axes.len()).map(|axis| self.is_own_item(copy, axis));
@@ -270,7 +271,12 @@ impl Assignment {
         code.compare(Predicate::LLVMIntEQ, from, to)
     }
 
-    fn add_version(&self) {
+    fn add_versions(&self) {
+        // LLVM would vectorise a complex number's two parts, and leave a short row to copy each alone.
+        let mut stores = self.nest.instructions().filter(|it| it.opcode() == Opcode::Store);
+        if stores.any(|it| matches!(it.operand(0).type_of().shape(), Shape::Struct(_))) {
+            return;
+        }
         let (code, inner) = (Builder::before(self.nest.entry), &self.axes[0]);
         let clamps = Vec::from_iter(inner.clamps.iter().map(|&[user, counter, _]| [user, counter]));
         let is_inner = |index| {
@@ -278,17 +284,17 @@ impl Assignment {
         };
         let strides = nests::strides(&self.nest, is_inner);
         let dense = strides.iter().map(|it| [it.stride, it.item]);
-        let is_long =
-            code.compare(Predicate::LLVMIntUGE, inner.count(&code), code.word(SHORTEST_ROW));
+        let [is_tiny, is_short] = [UNROLLED_ITEMS, SHORTEST_ROW]
+            .map(|it| code.compare(Predicate::LLVMIntULT, inner.count(&code), code.word(it)));
         let (is_full, [no, yes]) = (inner.is_full(&code), [false, true].map(|it| code.truth(it)));
-        let tests = |long| [[self.overlaps, no], [is_full, yes], [is_long, long]];
+        let tests = |length| [[self.overlaps, no], [is_full, yes], length];
         let header = inner.counters[0].0.as_instruction().expect("it is a phi").block();
         if self.axes.len() > 1 {
             nests::forbid(&self.nest, header, Growth::Both);
-            nests::add_version(&self.nest, tests(no).into(), clamps.clone());
+            nests::add_version(&self.nest, tests([is_tiny, yes]).into(), clamps.clone());
         }
         nests::add_versions(&self.nest, header, &strides, || {
-            nests::add_version(&self.nest, dense.chain(tests(yes)).collect(), clamps)
+            nests::add_version(&self.nest, dense.chain(tests([is_short, no])).collect(), clamps)
         });
     }
 }

@@ -1,4 +1,4 @@
-; `a[:2, :4] = b[s]` as Numba lowers it, where the source has one item or four, and may be shifted.
+; `a[:2, :3] = b[s]` as Numba lowers it, where the source has one item or three, and may be shifted.
 ; Right: a version for short rows of the full size, and the same result from each version.
 
 define i32 @_ZN3app1fB2v1E(ptr %retptr, ptr %excinfo, i1 %single, i1 %shifted, i1 %sparse) {
@@ -9,7 +9,7 @@ entry:
   store i64 1735880461161533969, ptr %b
   %b.high = getelementptr i8, ptr %b, i64 8
   store i64 2893323226570760737, ptr %b.high
-  %length = select i1 %single, i64 1, i64 4
+  %length = select i1 %single, i64 1, i64 3
   %stride = select i1 %sparse, i64 2, i64 1
   %shift = zext i1 %shifted to i64
   %source = getelementptr i8, ptr %b, i64 %shift
@@ -41,7 +41,7 @@ row:
   br label %header
 header:
   %j = phi i64 [ 0, %row ], [ %next, %item ]
-  %over = icmp sge i64 %j, 4
+  %over = icmp sge i64 %j, 3
   br i1 %over, label %row.end, label %body
 body:
   %last = sub i64 %length, 1

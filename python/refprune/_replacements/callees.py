@@ -32,10 +32,13 @@ def watch() -> None:
     def _get_object(original: Any, of: Any) -> Any:
         callee = original(of)
         # Numba's own routines keep no address, and a function that is given to one has a variable.
-        is_numbas = str(getattr(callee, "__module__", None)).startswith("numba.")
-        if not is_numbas and (place := _place_being_typed()):
+        if not is_numbas(callee) and (place := _place_being_typed()):
             _callees[place.filename, place.line].add(of)
         return callee
+
+
+def is_numbas(callee: Any) -> bool:
+    return str(getattr(callee, "__module__", None)).startswith("numba.")
 
 
 def _place_being_typed() -> Any:

@@ -8,10 +8,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from numba.core import ir, types
+from numba.core.extending import _Intrinsic
 
-from .callees import function_exposes, line_exposes
+from .callees import function_exposes, is_numbas, line_exposes
 
-_POINTERS = (types.ArrayCTypes, types.CPointer, types.NestedArray, types.NumpyNdIterType)
+_POINTERS = (
+    types.ArrayCTypes,
+    types.CPointer,
+    types.RawPointer,
+    types.NestedArray,
+    types.NumpyNdIterType,
+)
 
 
 def holds_records(of: Any) -> bool:
@@ -98,7 +105,16 @@ def _exposes(of: Any) -> bool:
 
 
 def _is_pointer_or_maker(of: Any) -> bool:
-    return isinstance(of, _POINTERS) or (isinstance(of, types.Dispatcher) and function_exposes(of))
+    if isinstance(of, types.Dispatcher):
+        return function_exposes(of)
+    return isinstance(of, _POINTERS) or _is_unseen_code(of)
+
+
+def _is_unseen_code(of: Any) -> bool:
+    """No pass has judged it by itself, so it may take any address."""
+    key = getattr(of, "typing_key", None)
+    is_users_intrinsic = isinstance(key, _Intrinsic) and not is_numbas(key)
+    return is_users_intrinsic or isinstance(of, types.FunctionType)
 
 
 def _may_point(of: Any) -> bool:

@@ -13,6 +13,8 @@ pub fn needs_leaks(module: Module, summaries: &Summaries) -> bool {
     let mut globals = module.variables().chain(module.functions().map(|function| *function));
     // A copy was judged in its own module, before its temporaries lost their `MemInfo`.
     let is_loose = |function: Function| match function.is_linked_copy() {
+        // The body of a `prange` is inlined here, and has lost its mark.
+        _ if symbols::is_gufunc_loop(function.name()) => lets_memory_out(function, summaries),
         true => function.attribute(NEEDS_LEAKS).is_some(),
         false => has_convention(function) && lets_memory_out(function, summaries),
     };

@@ -10,7 +10,7 @@ use crate::llvm::{Builder, Growth, Loop, Opcode, Phi, Predicate};
 
 pub struct Counting {
     count: Phi,
-    test: Test,
+    pub test: Test,
 }
 
 impl Counting {
@@ -30,12 +30,12 @@ impl Counting {
         let [round, ahead, way_in] = [(); 3].map(|()| turns.entry.split_before());
         let [from, count] =
             [scan.counter, self.count].map(|it| carry_over(it, [before, round, way_in]));
-        let (first, is_dense) = self.test.items.start(**from, round.terminator());
+        let (first, _) = self.test.items.start(**from, round.terminator());
         let code = Builder::before(round.terminator());
         // The loop is left at least one turn, as it expects.
         let is_long =
             code.compare(Predicate::LLVMIntUGT, code.sub(scan.end(), **from), code.word(LANES));
-        fork(round, code.and(is_long, is_dense), [ahead, way_in]);
+        fork(round, is_long, [ahead, way_in]);
 
         let jump = ahead.terminator();
         let code = Builder::before(jump);

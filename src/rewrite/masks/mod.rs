@@ -13,7 +13,7 @@ use crate::read::Reading;
 use counting::Counting;
 use picking::Picking;
 use rustc_hash::FxHashSet;
-use scan::{MOST_BLOCKS, Scan};
+use scan::{MOST_BLOCKS, Scan, Walk};
 
 /// About how many instructions a loop gains.
 const GROWTH: usize = 130;
@@ -25,6 +25,15 @@ pub struct Masks;
 enum Kind {
     Counting(Counting),
     Picking(Picking),
+}
+
+impl Kind {
+    fn items(&self) -> &Walk {
+        match self {
+            Kind::Counting(it) => &it.test.items,
+            Kind::Picking(it) => &it.test.items,
+        }
+    }
 }
 
 impl Rewrite for Masks {
@@ -46,11 +55,13 @@ impl Rewrite for Masks {
 
     fn edit(function: Function, _: usize) -> Changed {
         let mut headers = FxHashSet::default();
-        for (scan, _, turns) in loops_in(function, |_| true) {
+        for (scan, kind, turns) in loops_in(function, |_| true) {
             let code = Builder::before(turns.entry);
             let count = code.sub(scan.end(), scan.start());
-            let is_short = code.compare(Predicate::LLVMIntULT, count, code.word(FEWEST_TURNS));
-            turns.add_version(code.freeze(is_short), &[]);
+            let is_long = code.compare(Predicate::LLVMIntUGE, count, code.word(FEWEST_TURNS));
+            let (_, is_dense) = kind.items().start(scan.start(), turns.entry);
+            // The copy is the loop as it was.
+            turns.add_version(code.is_zero(code.freeze(code.and(is_long, is_dense))), &[]);
             headers.insert(scan.header());
         }
         for (scan, kind, turns) in loops_in(function, |it| headers.contains(it)) {

@@ -19,7 +19,7 @@ use crate::llvm::{Block, Builder, Instruction, Loop, Loops, Opcode, Phi, Value};
 const MOST_PASSING: u64 = 36;
 
 pub struct Picking {
-    test: Test,
+    pub test: Test,
     /// Whether a turn does nothing when the test holds, rather than when it fails.
     skips_if_true: bool,
     stores: Vec<Walk>,
@@ -99,7 +99,7 @@ impl Picking {
         fork(exit, Builder::before(exit.terminator()).compare(LLVMIntEQ, next, end), [rest, round]);
     }
 
-    /// The address of a round's first item, and whether its items are dense and out of the stores' reach.
+    /// The address of a round's first item, and whether its items are out of the stores' reach.
     fn look_ahead(&self, way_in: Block, position: Instruction) -> (Value, Value) {
         let code = Builder::before(position);
         let span = |walk: &Walk| {
@@ -107,12 +107,13 @@ impl Picking {
             let (start, is_dense) = walk.start(index, position);
             ([start, code.offset(start, code.word(LANES * walk.bytes))], is_dense)
         };
-        let (tested, is_dense) = span(&self.test.items);
-        let holds = self.stores.iter().map(span).fold(is_dense, |so_far, (written, is_dense)| {
-            let [below, above] = [[written, tested], [tested, written]]
-                .map(|[this, other]| code.compare(LLVMIntULE, this[1], other[0]));
-            code.and(code.and(so_far, is_dense), code.binary(Opcode::Or, below, above))
-        });
+        let (tested, _) = span(&self.test.items);
+        let holds =
+            self.stores.iter().map(span).fold(code.truth(true), |so_far, (written, is_dense)| {
+                let [below, above] = [[written, tested], [tested, written]]
+                    .map(|[this, other]| code.compare(LLVMIntULE, this[1], other[0]));
+                code.and(code.and(so_far, is_dense), code.binary(Opcode::Or, below, above))
+            });
         (tested[0], code.freeze(holds))
     }
 
