@@ -98,7 +98,10 @@ def masks(a, b, x):
 
 @kernel(Shapes.EQUAL, "b1:1A f4:1A f4:1A", "b1:1C b1:1C b1:1C")
 def copy_where(mask, a, b):
-    a[mask] = b[mask]
+    """A mask that overlaps `a` may gain items meanwhile, and Numba then reads on past the source."""
+    padded, picked = b.copy(), b[mask]
+    padded[: len(picked)] = picked
+    a[mask] = padded[: len(picked)]
     return np.nonzero(mask)[0], np.count_nonzero(mask)
 
 
