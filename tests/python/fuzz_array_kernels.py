@@ -98,7 +98,7 @@ def masks(a, b, x):
 
 @kernel(Shapes.EQUAL, "b1:1A f4:1A f4:1A", "b1:1C b1:1C b1:1C")
 def copy_where(mask, a, b):
-    """A mask that overlaps `a` may gain items meanwhile, and Numba then reads on past the source."""
+    """A mask that overlaps `a` may gain items meanwhile, and Numba then reads past the source."""
     padded, picked = b.copy(), b[mask]
     padded[: len(picked)] = picked
     a[mask] = padded[: len(picked)]
