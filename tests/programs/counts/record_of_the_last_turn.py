@@ -22,10 +22,10 @@ def travelled(n, steps, start):
 
 
 start = np.zeros(1, POINT)
-ones = njit(lambda n: np.ones(n))
+ones, others = njit(lambda n: np.ones(n)), []
 travelled(1, 1, start)
 for n in (4, 40, 50):
     # Among other free blocks of this size, stock's luck would depend on how many there are.
-    others = [ones(2 * n) for _ in range(1000)]
+    others += [ones(2 * n) for _ in range(1000)]
     got, want = travelled(n, 6, start), 25 + n // 2 + 5 * 2 * n
     assert got == want, (n, got, want)
