@@ -11,12 +11,16 @@ use crate::numba::symbols::{self, Symbol};
 
 pub fn needs_leaks(module: Module, summaries: &Summaries) -> bool {
     let mut globals = module.variables().chain(module.functions().map(|function| *function));
-    // A copy was judged in its own module, before its temporaries lost their `MemInfo`.
-    let is_loose = |function: Function| match function.is_linked_copy() {
-        // The body of a `prange` is inlined here, and has lost its mark.
-        _ if symbols::is_gufunc_loop(function.name()) => lets_memory_out(function, summaries),
-        true => function.attribute(NEEDS_LEAKS).is_some(),
-        false => has_convention(function) && lets_memory_out(function, summaries),
+    let is_loose = |function: Function| {
+        if symbols::is_gufunc_loop(function.name()) {
+            // The body of a `prange` is inlined here, and has lost its mark.
+            lets_memory_out(function, summaries)
+        } else if function.is_linked_copy() {
+            // It was judged in its own module, before its temporaries lost their `MemInfo`.
+            function.attribute(NEEDS_LEAKS).is_some()
+        } else {
+            has_convention(function) && lets_memory_out(function, summaries)
+        }
     };
     globals.any(|global| names_fragile_type(global.name()))
         || raises_view(module)

@@ -30,7 +30,7 @@ impl Counting {
         let [round, ahead, way_in] = [(); 3].map(|()| turns.entry.split_before());
         let [from, count] =
             [scan.counter, self.count].map(|it| carry_over(it, [before, round, way_in]));
-        let (first, _) = self.test.items.start(**from, round.terminator());
+        let first = self.test.items.address(**from, round.terminator());
         let code = Builder::before(round.terminator());
         // The loop is left at least one turn, as it expects.
         let is_long =

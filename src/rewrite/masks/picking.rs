@@ -102,18 +102,17 @@ impl Picking {
     /// The address of a round's first item, and whether its items are out of the stores' reach.
     fn look_ahead(&self, way_in: Block, position: Instruction) -> (Value, Value) {
         let code = Builder::before(position);
-        let span = |walk: &Walk| {
-            let index = walk.index.value_from(way_in).expect("it is the way in");
-            let (start, is_dense) = walk.start(index, position);
-            ([start, code.offset(start, code.word(LANES * walk.bytes))], is_dense)
-        };
-        let (tested, _) = span(&self.test.items);
-        let holds =
-            self.stores.iter().map(span).fold(code.truth(true), |so_far, (written, is_dense)| {
-                let [below, above] = [[written, tested], [tested, written]]
-                    .map(|[this, other]| code.compare(LLVMIntULE, this[1], other[0]));
-                code.and(code.and(so_far, is_dense), code.binary(Opcode::Or, below, above))
-            });
+        let index = |walk: &Walk| walk.index.value_from(way_in).expect("it is the way in");
+        let span = |walk: &Walk, start| [start, code.offset(start, code.word(LANES * walk.bytes))];
+        let items = &self.test.items;
+        let tested = span(items, items.address(index(items), position));
+        let holds = self.stores.iter().fold(code.truth(true), |so_far, store| {
+            let (start, is_dense) = store.start(index(store), position);
+            let written = span(store, start);
+            let [below, above] = [[written, tested], [tested, written]]
+                .map(|[this, other]| code.compare(LLVMIntULE, this[1], other[0]));
+            code.and(code.and(so_far, is_dense), code.binary(Opcode::Or, below, above))
+        });
         (tested[0], code.freeze(holds))
     }
 

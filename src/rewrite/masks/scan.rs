@@ -148,17 +148,21 @@ fn source(blocks: &[Block], of: Instruction) -> Option<Instruction> {
 }
 
 impl Walk {
-    /// The address at `index`, and whether the next item lies right behind it.
-    pub fn start(&self, index: Value, position: Instruction) -> (Value, Value) {
-        let code = Builder::before(position);
+    pub fn address(&self, index: Value, position: Instruction) -> Value {
         let copy = |(original, made): (Value, Value), step: &Instruction| {
             let copy = step.copy_before(position);
             let at = step.operands().position(|it| it == original).expect("it is the next step");
             copy.set_operand(at as u32, made);
             (**step, *copy)
         };
-        let [first, second] = [index, code.add(index, code.word(1))]
-            .map(|index| self.steps.iter().fold((**self.index, index), copy).1);
+        self.steps.iter().fold((**self.index, index), copy).1
+    }
+
+    /// The address at `index`, and whether the next item lies right behind it.
+    pub fn start(&self, index: Value, position: Instruction) -> (Value, Value) {
+        let code = Builder::before(position);
+        let [first, second] =
+            [index, code.add(index, code.word(1))].map(|index| self.address(index, position));
         let behind = code.offset(first, code.word(self.bytes));
         (first, code.freeze(code.compare(Predicate::LLVMIntEQ, second, behind)))
     }

@@ -138,6 +138,7 @@ def of_a_cleared_item(n):
     return table.last[0]
 
 
+# Callees are noted by line, so one that exposes covers for those after it. The hardest come first.
 takers = [
     *map(last_address_by, (by_hand, parallel, cached, jitable, overloaded)),
     lambda n: by_a_first_class_function(cached, n),
